@@ -1,0 +1,19 @@
+"""Hyperspectral images of skin from RGB + 960 nm. The names below import on first use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hyperskin_lit.cubes import read_cube
+    from hyperskin_lit.networks import load_model
+    from hyperskin_lit.scattering import Scattering
+
+__all__ = ["Scattering", "load_model", "read_cube"]
+
+_HOMES = {"Scattering": "scattering", "load_model": "networks", "read_cube": "cubes"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,21 @@
+"""Errors that a user can put right. The command line prints them without a traceback."""
+
+
+class HyperskinError(ValueError):
+    """Bad input. The message names the file or setting, the cause and the remedy."""
+
+
+class FileError(HyperskinError):
+    """A file cannot be read or written, or holds values that cannot be used."""
+
+
+class DatasetError(HyperskinError):
+    """The files of a data set do not fit together."""
+
+
+class ConfigError(HyperskinError):
+    """A setting is not valid."""
+
+
+class RunError(HyperskinError):
+    """A run cannot start or go on."""
