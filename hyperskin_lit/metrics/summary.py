@@ -1,0 +1,50 @@
+"""Means over images: overall, and by person, camera and band."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean, pstdev
+from typing import Any
+
+import numpy as np
+
+from hyperskin_lit.errors import DatasetError
+from hyperskin_lit.metrics.image import BAND_METRICS, METRICS, ImageScore
+
+
+def summarise(images: Sequence[ImageScore], wavelengths: Sequence[float] | None) -> dict[str, Any]:
+    """Return each metric's mean and population deviation over `images`, ready for strict JSON.
+
+    `by_subject` and `by_camera` hold the same for each group; images of an unknown camera are under "".
+    `by_band` holds `wavelengths` (nm, or None) and, for each of `BAND_METRICS`, a list of means.
+    """
+    if not images:
+        raise DatasetError("No image was scored. Check that the split holds images.")
+    by_band = {key: np.mean([image.by_band[key] for image in images], 0).tolist() for key in BAND_METRICS}
+    return {
+        **_overall(images),
+        "by_subject": _grouped(images, "subject"),
+        "by_camera": _grouped(images, "camera"),
+        "by_band": {"wavelengths": None if wavelengths is None else list(map(float, wavelengths)), **by_band},
+    }
+
+
+def _overall(images: Sequence[ImageScore]) -> dict[str, Any]:
+    return {
+        **{key: _spread([getattr(image, key) for image in images]) for key in METRICS},
+        "images": len(images),
+        "undefined_pixels": sum(image.undefined_pixels for image in images),
+    }
+
+
+def _spread(values: list[Any]) -> dict[str, float | None]:
+    """One image without a value leaves the set without one: dropping it would flatter the mean."""
+    if None in values:
+        return {"mean": None, "std": None}
+    return {"mean": fmean(values), "std": pstdev(values)}
+
+
+def _grouped(images: Sequence[ImageScore], field: str) -> dict[str, dict[str, Any]]:
+    groups = defaultdict(list)
+    for image in images:
+        groups[getattr(image.info, field)].append(image)
+    return {name: _overall(groups[name]) for name in sorted(groups)}
