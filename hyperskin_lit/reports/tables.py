@@ -1,0 +1,63 @@
+"""Scores as text: in the terminal and in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from hyperskin_lit.files import write_text
+from hyperskin_lit.metrics import METRICS, ImageInfo, ImageScore
+
+LABELS = {
+    "sam": "SAM (rad)",
+    "sam_official": "SAM (official)",
+    "rmse": "RMSE",
+    "psnr": "PSNR (dB)",
+    "ssim": "SSIM",
+    "mrae": "MRAE",
+}
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def number(value: float | None, metric: str) -> str:
+    """Format one value of a metric."""
+    return "n/a" if value is None else f"{value:.{2 if metric == 'psnr' else 4}f}"
+
+
+def cells(summary: Mapping[str, Any]) -> list[str]:
+    """Format a summary's means in the order of `LABELS`, with the deviation of SAM."""
+    texts = {metric: number(summary[metric]["mean"], metric) for metric in LABELS}
+    texts["sam"] += f" ± {number(summary['sam']['std'], 'sam')}"
+    return list(texts.values())
+
+
+def score_table(rows: Mapping[str, dict[str, Any]], title: str) -> Table:
+    """Lay out results of `summarise`, one row a name, within 80 columns."""
+    table = Table(title=Text(title, style="bold"), box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table.add_column(overflow="fold", max_width=15)
+    for label in LABELS.values():
+        table.add_column(label.replace(" ", "\n"), justify="right", no_wrap=True)
+    for name, summary in rows.items():
+        table.add_row(Text(name), *cells(summary))
+    return table
+
+
+def write_per_image(path: Path, images: Sequence[ImageScore]) -> None:
+    """Write a CSV file with one row an image."""
+    columns = (*METRICS, "pixels", "undefined_pixels")
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow((*ImageInfo._fields, *columns))
+    for image in images:
+        writer.writerow((*map(_as_text, image.info), *(getattr(image, column) for column in columns)))
+    write_text(path, text.getvalue())
+
+
+def _as_text(name: str) -> str:
+    """Put an apostrophe before what a spreadsheet would run as a formula."""
+    return f"'{name}" if name.lstrip().startswith(FORMULA_STARTS) else name
