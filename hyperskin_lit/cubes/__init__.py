@@ -1,0 +1,22 @@
+"""Read and write cubes, photos and tables. A format's library is imported when a file needs it."""
+
+from hyperskin_lit.cubes.cube import Cube
+from hyperskin_lit.cubes.folders import image_name, list_images
+from hyperskin_lit.cubes.read import is_photo, read_cube, read_mask, read_unit
+from hyperskin_lit.cubes.tables import Row, read_table
+from hyperskin_lit.cubes.write import FORMATS, write_cube, written_files
+
+__all__ = [
+    "FORMATS",
+    "Cube",
+    "Row",
+    "image_name",
+    "is_photo",
+    "list_images",
+    "read_cube",
+    "read_mask",
+    "read_table",
+    "read_unit",
+    "write_cube",
+    "written_files",
+]

@@ -1,0 +1,63 @@
+"""The cube, and the rules that every format shares."""
+
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hyperskin_lit.errors import FileError
+
+MAX_VALUES = 2**32  # 16 GiB as float32; 12 megapixels of 61 bands are a sixth of it
+REAL_KINDS = "buif"
+
+
+class Cube(NamedTuple):
+    """An image: `data` is (height, width, bands), and `wavelengths` are in nm where the file gives them."""
+
+    data: np.ndarray
+    wavelengths: np.ndarray | None = None
+
+
+def check_size(path: Path, shape: Sequence[int]) -> None:
+    """Refuse a shape that a header claims, before memory is set aside for it."""
+    if min(shape) < 1:
+        raise FileError(f"{path} has no image: its size is {sides(shape)}. Save it again.")
+    if math.prod(shape) > MAX_VALUES:
+        raise FileError(
+            f"{path} claims {sides(shape)} values, more than the limit of {MAX_VALUES:,}. "
+            "If its header is right, split the image."
+        )
+
+
+def sides(shape: Sequence[int]) -> str:
+    """Spell a shape for a message."""
+    return " x ".join(map(str, shape))
+
+
+def nanometres(values: ArrayLike) -> np.ndarray | None:
+    """Convert wavelengths from nm, micrometres or metres; None for band numbers and the like.
+
+    Only one of those units can put every value between 100 nm and 20 micrometres.
+    """
+    values = np.asarray(values, dtype=float).ravel()
+    if values[0] in (0, 1) and np.all(np.diff(values) == 1):
+        return None
+    for factor in (1, 1e3, 1e9):
+        if values.min() * factor >= 100 and values.max() * factor <= 20_000:
+            return values if factor == 1 else np.round(values * factor, 4)
+    return None
+
+
+def slices(array: np.ndarray, dtype: np.dtype) -> Iterator[np.ndarray]:
+    """Yield the first axis one contiguous slice at a time, so that a writer never copies a whole cube."""
+    for view in array:
+        if view.flags.c_contiguous:
+            yield view.astype(dtype, copy=False)
+            continue
+        copy = np.empty(view.shape, dtype)
+        for start in range(0, view.shape[1], 128):  # strips keep a transposing copy in the CPU's cache
+            copy[:, start : start + 128] = view[:, start : start + 128]
+        yield copy

@@ -1,0 +1,36 @@
+"""MATLAB files before v7.3."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy.io import loadmat, whosmat
+
+from hyperskin_lit.cubes.cube import REAL_KINDS, Cube
+from hyperskin_lit.cubes.variables import Request, Variable, find_cube, loaded
+
+
+def read(path: Path, request: Request) -> Cube:
+    """Read the image of a MATLAB v5 file. A struct's fields are named `struct/field`, as in v7.3."""
+    variables: dict[str, Variable] = {}
+    for name, shape, matlab_class in whosmat(path):
+        if matlab_class in ("double", "single", "logical") or "int" in matlab_class:
+            variables[name] = Variable(shape, partial(_load, path, name))
+        elif matlab_class == "struct" and shape == (1, 1):
+            variables.update(_fields(name, _load(path, name)))
+    return find_cube(path, variables, request)
+
+
+def _load(path: Path, name: str) -> np.ndarray:
+    return loadmat(path, variable_names=[name])[name]
+
+
+def _fields(name: str, value: object) -> Iterator[tuple[str, Variable]]:
+    if not isinstance(value, np.ndarray):
+        return
+    if value.dtype.kind in REAL_KINDS:
+        yield name, loaded(value)
+    elif value.size == 1:
+        for field in value.dtype.names or ():
+            yield from _fields(f"{name}/{field}", value[field].item())

@@ -1,0 +1,120 @@
+"""Read any supported file as a cube, in its own units or in 0..1, or as a mask."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from hyperskin_lit.cubes.cube import REAL_KINDS, Cube
+from hyperskin_lit.cubes.folders import READERS, envi_header
+from hyperskin_lit.cubes.variables import Request
+from hyperskin_lit.errors import ConfigError, FileError, HyperskinError
+
+UNIT_RANGE = (-0.5, 2.0)  # noise takes real reflectance a little below 0, and gloss takes it above 1
+
+
+def read_cube(path: str | Path, *, variable: str | None = None, band_axis: int | None = None) -> Cube:
+    """Read an image as (height, width, bands), with the values and the type that the file stores.
+
+    Args:
+        variable: the array to take from a MATLAB, HDF5 or .npz file that holds several images.
+        band_axis: the axis of the stored array that holds the bands; for MATLAB files, in MATLAB's order.
+    """
+    if band_axis is not None and band_axis not in range(-3, 3):
+        raise ConfigError(f"The band axis of {path} cannot be {band_axis}. Give 0, 1 or 2.")
+    return _read(Path(path), Request(variable, band_axis))
+
+
+def read_unit(path: str | Path, *, scale: float | None = None) -> Cube:
+    """Read an image as float32 in 0..1: a photo over its type's maximum, anything else over `scale`."""
+    if scale is not None and not 0 < scale < math.inf:
+        raise ConfigError(f"The scale cannot be {scale}. Give the stored value that stands for 1.")
+    stored, wavelengths = read_cube(path)
+    low, high = _finite_range(path, stored)
+    if is_photo(path):
+        scale = np.iinfo(stored.dtype).max
+    if scale is None and (low < UNIT_RANGE[0] or high > UNIT_RANGE[1]):
+        raise FileError(
+            f"{path} has values from {low:g} to {high:g}, not 0..1. To have them divided by the value "
+            "that stands for 1, state the scale (`--scale` or `data.scale`)."
+        )
+    data = stored.astype(np.float32, copy=False)
+    if scale is not None:
+        data /= scale
+    return Cube(data, wavelengths)
+
+
+def read_mask(path: str | Path) -> np.ndarray:
+    """Read a (height, width) mask, true where the first channel is not zero."""
+    channel = _read(Path(path), Request(usual=".*mask.*")).data[..., 0]
+    _finite_range(path, channel)
+    return channel != 0
+
+
+def is_photo(path: str | Path) -> bool:
+    """Say whether a file is a photo, and so gamma-coded: PNG, JPEG, BMP, or a colour TIFF of 8 or 16 bits."""
+    path = Path(path)
+    reader = READERS.get(path.suffix.lower())
+    if reader != "tiff":
+        return reader == "photos"
+    from hyperskin_lit.cubes import tiff
+
+    with _reading(path):
+        return tiff.is_photo(path)
+
+
+def _read(path: Path, request: Request) -> Cube:
+    with _reading(path):
+        data, wavelengths = import_module(f"{__package__}.{_reader(path)}").read(path, request)
+    if data.dtype.kind not in REAL_KINDS:
+        raise FileError(f"{path} holds {data.dtype.name} values. Save real numbers.")
+    if not data.dtype.isnative:
+        data = data.byteswap(inplace=True).view(data.dtype.newbyteorder())
+    return Cube(data, wavelengths)
+
+
+def _reader(path: Path) -> str:
+    reader = READERS.get(path.suffix.lower())
+    if reader == "matlab":
+        import h5py
+
+        return "hdf5" if h5py.is_hdf5(path) else reader
+    if reader is None and envi_header(path) is None:
+        raise FileError(
+            f"{path} is not a known kind of image. Give one of {', '.join(READERS)}, "
+            "or ENVI data with its header beside it."
+        )
+    return reader or "envi"
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    """Turn whatever a format's library raises on a bad file into one message."""
+    try:
+        if not path.is_file():
+            raise FileError(
+                f"{path} {'is not a file' if path.exists() else 'does not exist'}. Check the path."
+            )
+        yield
+    except (HyperskinError, ImportError):
+        raise
+    except PermissionError as error:
+        raise FileError(f"{path} cannot be read: permission denied. Check who may read it.") from error
+    except MemoryError as error:
+        raise FileError(f"{path} does not fit in memory. Split the image.") from error
+    except Exception as error:
+        cause = str(error).rstrip(".") or type(error).__name__
+        raise FileError(
+            f"{path} cannot be read ({cause}). It may be truncated or damaged: copy or save it again."
+        ) from error
+
+
+def _finite_range(path: str | Path, data: np.ndarray) -> tuple[float, float]:
+    low, high = float(data.min()), float(data.max())
+    if not (math.isfinite(low) and math.isfinite(high)):
+        count = data.size - np.count_nonzero(np.isfinite(data))
+        raise FileError(f"{path} has NaN or infinity in {count:,} of its values. Replace them, say with 0.")
+    return low, high

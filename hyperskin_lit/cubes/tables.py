@@ -1,0 +1,122 @@
+"""CSV tables as people type them and spreadsheets save them."""
+
+import csv
+import difflib
+import io
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from hyperskin_lit.errors import FileError
+
+DELIMITERS = ",;\t"
+
+
+class Row(NamedTuple):
+    """A row's line in the file, and its stripped cell in every known column ("" when absent)."""
+
+    line: int
+    cells: dict[str, str]
+
+
+class Header(NamedTuple):
+    """A line of the file, split and put in lower case as if it named the columns."""
+
+    line: int
+    delimiter: str
+    names: list[str]
+
+
+def read_table(path: str | Path, *, columns: Sequence[str], required: Sequence[str]) -> list[Row]:
+    """Read the rows below the line that names the columns. Other columns are ignored.
+
+    Args:
+        columns: the known names, in lower case.
+        required: those that the header must have and every row must fill.
+    """
+    lines = _lines(Path(path))
+    try:
+        header = _find_header(lines, columns, required)
+    except csv.Error as error:
+        raise FileError(f"{path} is not a table ({error}). Save it as CSV in UTF-8.") from error
+    _check_header(path, header, columns, required)
+    rows = []
+    for line, values in _records(path, lines, header):
+        if any(values[len(header.names) :]):
+            raise FileError(
+                f"{path}, line {line}, has more cells than the header. "
+                f"Put quotes around any cell that holds {header.delimiter!r}."
+            )
+        named = dict(zip(header.names, values, strict=False))
+        for name in required:
+            if not named.get(name):
+                raise FileError(f"{path}, line {line}, has no '{name}'. Fill it in or remove the line.")
+        rows.append(Row(line, {name: named.get(name, "") for name in columns}))
+    if not rows:
+        raise FileError(f"{path} has no rows below its header. Add some.")
+    return rows
+
+
+def _lines(path: Path) -> list[str]:
+    try:
+        return io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
+    except UnicodeDecodeError as error:
+        raise FileError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from error
+    except OSError as error:
+        raise FileError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
+
+
+def _find_header(lines: list[str], columns: Sequence[str], required: Sequence[str]) -> Header:
+    """Return the line, and the delimiter, that name the columns best. A comment may name them too."""
+
+    def merit(header: Header) -> tuple[bool, bool, int]:
+        known = set(header.names) & set(columns)
+        comment = re.match(r"#\s*\w", "".join(header.names[:1]))
+        return known >= set(required), bool(known) and not comment, len(known)
+
+    candidates = (
+        Header(number, delimiter, [cell.strip().lower() for cell in cells])
+        for number, line in enumerate(lines, 1)
+        for delimiter in DELIMITERS
+        for cells in csv.reader([line], delimiter=delimiter, skipinitialspace=True)
+    )
+    return max(candidates, key=merit, default=Header(1, ",", []))
+
+
+def _check_header(path: str | Path, header: Header, columns: Sequence[str], required: Sequence[str]) -> None:
+    if not set(header.names) & set(columns):
+        raise FileError(f"{path} has no header. Start it with the line '{','.join(required)}', in UTF-8.")
+    where = f"{path}, line {header.line},"
+    for column in columns:
+        if header.names.count(column) > 1:
+            raise FileError(f"{where} has the column '{column}' twice. Remove one.")
+        if column in header.names:
+            continue
+        for name in header.names:
+            if name not in columns and _resembles(name, column):
+                raise FileError(
+                    f"{where} has a column '{name}' but no '{column}'. "
+                    f"Call it '{column}', or something unlike that to have it ignored."
+                )
+        if column in required:
+            raise FileError(f"{where} has no column '{column}'. Add it.")
+
+
+def _resembles(name: str, column: str) -> bool:
+    words = re.findall(r"[a-z]+", name)
+    return bool(difflib.get_close_matches(column, [w for w in words if w[0] == column[0]], cutoff=0.75))
+
+
+def _records(path: str | Path, lines: list[str], header: Header) -> Iterator[tuple[int, list[str]]]:
+    """Yield the first line and the stripped cells of each record that is not empty."""
+    reader = csv.reader(lines[header.line :], delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    line = header.line + 1
+    try:
+        for cells in reader:
+            values = [cell.strip() for cell in cells]
+            if any(values):
+                yield line, values
+            line = header.line + reader.line_num + 1
+    except csv.Error as error:
+        raise FileError(f"{path}, line {line}, cannot be split ({error}). Check its quotes.") from error
