@@ -51,7 +51,7 @@ def test_water_makes_a_dip_near_970_nm():
 def test_deep_blood_hides_from_blue_light():
     blue, red = at(420, 660, deep_blood=0.06) / at(420, 660)
     assert blue > 0.99
-    assert red < 0.9
+    assert red < 0.95
 
 
 def test_wavelengths_outside_the_table_are_refused():

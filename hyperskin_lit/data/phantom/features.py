@@ -87,9 +87,8 @@ def place_hair(person: Person, pose: Pose, view: View) -> Hair:
     # Strands run along curves that leave the parting and fall down the sides.
     from_parting = x - person.parting - 0.4 * pose.yaw
     flow = torch.atan2(from_parting, 0.25 + (y - CROWN).clamp(min=-0.2) * 0.35)
-    strands = sum(
-        texture(flow, y * cell * 4, cell, 2 * pixel, seed + 10 + i) for i, cell in enumerate((0.06, 0.012))
-    )
+    locks = texture(flow, 0.24 * y, 0.06, 2 * pixel, seed + 10)
+    strands = locks + texture(flow, 0.048 * y, 0.012, 2 * pixel, seed + 11)
 
     ends = edge(y - person.hair_length + 0.02 * strands, 0.06)
     taper = person.hair_volume * edge(person.hair_length - 0.15 - y, 0.4)

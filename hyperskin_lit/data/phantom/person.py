@@ -6,7 +6,7 @@ import numpy as np
 
 from hyperskin_lit.optics.skin import Skin
 
-LIGHTEST_MELANIN, DARKEST_MELANIN = 0.004, 0.16
+LIGHTEST_MELANIN, DARKEST_MELANIN = 0.004, 0.22
 
 
 class Person(NamedTuple):

@@ -15,7 +15,7 @@ from hyperskin_lit.data.phantom.rendering import NIR_NM, VIS_NM, Scene, render, 
 from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.files import atomic, write_text
 
-PHANTOM_VERSION = 1  # Raise it whenever the same settings come to give other images.
+PHANTOM_VERSION = 2  # Raise it whenever the same settings come to give other images.
 MSI_NIR, RGB_VIS = "Hyper-Skin(MSI, NIR)", "Hyper-Skin(RGB, VIS)"
 
 
