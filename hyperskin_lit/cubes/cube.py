@@ -12,6 +12,7 @@ from hyperskin_lit.errors import FileError
 
 MAX_VALUES = 2**32  # 16 GiB as float32; 12 megapixels of 61 bands are a sixth of it
 REAL_KINDS = "buif"
+STRIP = 16  # columns copied at a time, which keeps a transposing copy in the CPU's cache
 
 
 class Cube(NamedTuple):
@@ -58,6 +59,6 @@ def slices(array: np.ndarray, dtype: np.dtype) -> Iterator[np.ndarray]:
             yield view.astype(dtype, copy=False)
             continue
         copy = np.empty(view.shape, dtype)
-        for start in range(0, view.shape[1], 128):  # strips keep a transposing copy in the CPU's cache
-            copy[:, start : start + 128] = view[:, start : start + 128]
+        for start in range(0, view.shape[1], STRIP):
+            copy[:, start : start + STRIP] = view[:, start : start + STRIP]
         yield copy

@@ -63,7 +63,10 @@ def _read_header(path: Path) -> dict[str, Any]:
     header: dict[str, Any] = {"byte order": "0"}
     for key, value in FIELD.findall(text):
         header[" ".join(key.split())] = re.findall(r"[^{},\s]+", value) if "{" in value else value.strip()
-    envi.check_compatibility(header)
+    for key in ("lines", "samples", "bands", "data type", "interleave"):
+        if key not in header:
+            raise FileError(f"{path} has no '{key}'. Add the line, or copy the header again.")
+    envi.check_compatibility(header)  # refuses frame offsets
     allowed = {"interleave": INTERLEAVES, "data type": envi.envi_to_dtype, "byte order": ("0", "1")}
     for key, values in allowed.items():
         if header[key] not in values:

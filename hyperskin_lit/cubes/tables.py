@@ -109,13 +109,13 @@ def _resembles(name: str, column: str) -> bool:
 
 
 def _records(path: str | Path, lines: list[str], header: Header) -> Iterator[tuple[int, list[str]]]:
-    """Yield the first line and the stripped cells of each record that is not empty."""
+    """Yield the first line and the stripped cells of each record that is not empty or a `# comment`."""
     reader = csv.reader(lines[header.line :], delimiter=header.delimiter, skipinitialspace=True, strict=True)
     line = header.line + 1
     try:
         for cells in reader:
             values = [cell.strip() for cell in cells]
-            if any(values):
+            if any(values) and not values[0].startswith("# "):
                 yield line, values
             line = header.line + reader.line_num + 1
     except csv.Error as error:

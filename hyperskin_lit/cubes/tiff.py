@@ -1,5 +1,6 @@
 """TIFF, with the bands as pages or as the samples of one page."""
 
+import json
 import logging
 import re
 from pathlib import Path
@@ -15,6 +16,7 @@ from hyperskin_lit.errors import FileError
 from hyperskin_lit.files import atomic
 
 GDAL_WAVELENGTH = re.compile(r'<Item name="wavelength" sample="\d+"[^>]*>([\d.]+)<', re.IGNORECASE)
+JSON_WAVELENGTHS = re.compile(r'"wavelengths": *(\[[\d., ]*\])')
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # damage is reported once, as an error
 
@@ -32,10 +34,10 @@ def read(path: Path, request: Request) -> Cube:
         else:
             data = _bands_last(path, stored.reshape(-1, *page.shaped[2:]))
         if page.photometric == PHOTOMETRIC.PALETTE and _is_photo(series):
-            data = page.colormap.T[data[..., 0].astype(int)]
+            data = np.asarray(page.colormap).T[data[..., 0].astype(int)]
         if page.extrasamples in ((EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,)):
             data = without_transparency(data)
-        return Cube(upright(data, page.tags.valueof("Orientation", 1)), _wavelengths(file, data.shape[2]))
+        return Cube(upright(data, page.tags.valueof("Orientation", 1)), _wavelengths(page, data.shape[2]))
 
 
 def is_photo(path: Path) -> bool:
@@ -71,7 +73,7 @@ def _check_whole(file: tifffile.TiffFile) -> None:
     """Refuse a truncated file, of which tifffile would give the pages that are left."""
     handle = file.filehandle
     ends = [np.add(page.dataoffsets, page.databytecounts).max() for page in file.pages]
-    handle.seek(file.pages.next_page_offset)
+    handle.seek(file.pages.next_page_offset or 0)
     if max(ends) > handle.size or handle.read(file.tiff.offsetsize) != bytes(file.tiff.offsetsize):
         raise EOFError("it ends before its last page does")
 
@@ -85,23 +87,26 @@ def _bands_last(path: Path, planes: np.ndarray) -> np.ndarray:
     return np.moveaxis(planes[..., 0], 0, -1)
 
 
-def _wavelengths(file: tifffile.TiffFile, bands: int) -> np.ndarray | None:
-    description = (file.shaped_metadata or [{}])[0]
-    values = description.get("wavelengths") or GDAL_WAVELENGTH.findall(file.gdal_metadata or "")
+def _wavelengths(page: tifffile.TiffPage, bands: int) -> np.ndarray | None:
+    listed = JSON_WAVELENGTHS.search(page.description)
+    values = (
+        json.loads(listed[1]) if listed else GDAL_WAVELENGTH.findall(page.tags.valueof("GDAL_METADATA", ""))
+    )
     return nanometres(values) if len(values) == bands else None
 
 
 def write(path: Path, cube: Cube, dtype: np.dtype) -> None:
     """Write one grey page a band, with the wavelengths in the JSON description."""
     bands = np.moveaxis(cube.data, -1, 0)
-    metadata = {} if cube.wavelengths is None else {"wavelengths": np.asarray(cube.wavelengths).tolist()}
+    description = {} if cube.wavelengths is None else {"wavelengths": np.asarray(cube.wavelengths).tolist()}
     with atomic(path) as partial:
         tifffile.imwrite(
             partial,
             slices(bands, dtype),
             shape=bands.shape,
             dtype=dtype,
+            bigtiff=bands.size * dtype.itemsize > 4e9,  # tifffile does not work this out for an iterator
             photometric="minisblack",
-            extrasamples=(),
-            metadata=metadata,
+            description=json.dumps(description),
+            metadata=None,  # with its own metadata, tifffile takes a width of 1 for a channel
         )
