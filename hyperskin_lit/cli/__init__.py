@@ -1,0 +1,1 @@
+"""The `hyperskin` command: parse, call, print."""

@@ -2,7 +2,7 @@
 
 from hyperskin_lit.cubes.cube import Cube
 from hyperskin_lit.cubes.folders import image_name, list_images
-from hyperskin_lit.cubes.read import is_photo, read_cube, read_mask, read_unit
+from hyperskin_lit.cubes.read import coding_of, is_photo, read_cube, read_mask, read_unit, source_files
 from hyperskin_lit.cubes.tables import Row, read_table
 from hyperskin_lit.cubes.write import FORMATS, write_cube, written_files
 
@@ -10,6 +10,7 @@ __all__ = [
     "FORMATS",
     "Cube",
     "Row",
+    "coding_of",
     "image_name",
     "is_photo",
     "list_images",
@@ -17,6 +18,7 @@ __all__ = [
     "read_mask",
     "read_table",
     "read_unit",
+    "source_files",
     "write_cube",
     "written_files",
 ]

@@ -21,7 +21,7 @@ FIELD = re.compile(r"^[ \t]*(\w[^=\n]*)=[ \t]*(\s*\{[^}]*\}|.*)", re.MULTILINE)
 
 def read(path: Path, request: Request) -> Cube:
     """Read an ENVI pair, given either file. The header settles the axes, so `request` is not needed."""
-    header_path, data_path = _pair(path)
+    header_path, data_path = file_pair(path)
     header = _read_header(header_path)
     layout = envi.gen_params(header)
     shape, dtype = (layout.nrows, layout.ncols, layout.nbands), np.dtype(layout.dtype)
@@ -40,7 +40,7 @@ def read(path: Path, request: Request) -> Cube:
     return Cube(stored.reshape([shape[axis] for axis in order]).transpose(np.argsort(order)), wavelengths)
 
 
-def _pair(path: Path) -> tuple[Path, Path]:
+def file_pair(path: Path) -> tuple[Path, Path]:
     if path.suffix.lower() != ".hdr":
         header = envi_header(path)
         if header is None:

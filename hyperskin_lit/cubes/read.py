@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -28,18 +29,34 @@ def read_cube(path: str | Path, *, variable: str | None = None, band_axis: int |
     return _read(Path(path), Request(variable, band_axis))
 
 
-def read_unit(path: str | Path, *, scale: float | None = None) -> Cube:
-    """Read an image as float32 in 0..1: a photo over its type's maximum, anything else over `scale`."""
+def read_unit(path: str | Path, *, scale: float | None = None, usual_scale: float | None = None) -> Cube:
+    """Read an image as float32 in 0..1: a photo over its type's maximum, anything else over `scale`.
+
+    Args:
+        usual_scale: stands in for `scale` where the values are not in 0..1 already.
+    """
     if scale is not None and not 0 < scale < math.inf:
         raise ConfigError(f"The scale cannot be {scale}. Give the stored value that stands for 1.")
     stored, wavelengths = read_cube(path)
     low, high = _finite_range(path, stored)
     if is_photo(path):
         scale = np.iinfo(stored.dtype).max
-    if scale is None and (low < UNIT_RANGE[0] or high > UNIT_RANGE[1]):
+    elif scale is None and not _in_unit_range(low, high):
+        scale = usual_scale
+    if not _in_unit_range(low / (scale or 1), high / (scale or 1)):
         raise FileError(
-            f"{path} has values from {low:g} to {high:g}, not 0..1. To have them divided by the value "
-            "that stands for 1, state the scale (`--scale` or `data.scale`)."
+            f"{path} has values from {low:g} to {high:g}, not 0..{scale or 1:g}. To have them divided by "
+            "the value that stands for 1, state the scale (`--scale` or `data.scale`)."
+        )
+    if (
+        scale is not None
+        and scale > 10 * UNIT_RANGE[1]
+        and stored.dtype.kind == "f"
+        and 0 < high <= UNIT_RANGE[1]
+    ):
+        raise FileError(
+            f"{path} has values from {low:g} to {high:g}, which are in 0..1 already, but the scale is "
+            f"{scale:g}. Leave it out, or set data.input_scale=null if only the cubes are counts."
         )
     data = stored.astype(np.float32, copy=False)
     if scale is not None:
@@ -64,6 +81,21 @@ def is_photo(path: str | Path) -> bool:
 
     with _reading(path):
         return tiff.is_photo(path)
+
+
+def coding_of(path: Path) -> Literal["linear", "gamma"]:
+    """Say how a file's colours are coded: photos with gamma, and everything else linearly."""
+    return "gamma" if is_photo(path) else "linear"
+
+
+def source_files(path: Path) -> list[Path]:
+    """Return the files that reading `path` depends on: itself, or both of an ENVI pair."""
+    with _reading(path):
+        if _reader(path) != "envi":
+            return [path]
+        from hyperskin_lit.cubes import envi
+
+        return list(envi.file_pair(path))
 
 
 def _read(path: Path, request: Request) -> Cube:
@@ -110,6 +142,10 @@ def _reading(path: Path) -> Iterator[None]:
         raise FileError(
             f"{path} cannot be read ({cause}). It may be truncated or damaged: copy or save it again."
         ) from error
+
+
+def _in_unit_range(low: float, high: float) -> bool:
+    return UNIT_RANGE[0] <= low and high <= UNIT_RANGE[1]
 
 
 def _finite_range(path: str | Path, data: np.ndarray) -> tuple[float, float]:

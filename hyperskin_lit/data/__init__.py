@@ -1,0 +1,1 @@
+"""Layouts, manifests, the phantom, and the `LightningDataModule`s that stream them."""

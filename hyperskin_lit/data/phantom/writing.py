@@ -16,6 +16,7 @@ from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.files import atomic, write_text
 
 PHANTOM_VERSION = 2  # Raise it whenever the same settings come to give other images.
+MARKER = "SYNTHETIC.txt"
 MSI_NIR, RGB_VIS = "Hyper-Skin(MSI, NIR)", "Hyper-Skin(RGB, VIS)"
 
 
@@ -51,7 +52,7 @@ def write_phantom(
             if progress:
                 progress()
     write_text(
-        root / "SYNTHETIC.txt",
+        root / MARKER,
         "These images are synthetic: hyperskin_lit rendered them from a physical model of skin.\n"
         "They show no real person and hold no Hyper-Skin data; only the folder layout is the same.\n"
         "Label every result from them as synthetic.\n\n"

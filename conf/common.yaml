@@ -1,0 +1,18 @@
+# What `train` and `evaluate` share.
+
+defaults:
+  - _self_
+
+out: runs  # the folder of the run; left as `runs`, it gets one in there that is named after the settings
+
+cache:
+  dir: null  # null is $HYPERSKIN_CACHE, or else the platform's place for caches
+  max_gb: 250  # what does not fit is computed when needed; 0 stores nothing
+
+hydra:
+  output_subdir: null
+  run:
+    dir: .
+  sweep:
+    dir: ${out}
+    subdir: .

@@ -1,0 +1,4 @@
+# @package _global_
+# What `make demo` runs: about five minutes in all on two cores.
+
+budget: 220

@@ -1,0 +1,2 @@
+# Each stage's loss curve, under logs/ in the run's folder.
+_target_: lightning.pytorch.loggers.CSVLogger

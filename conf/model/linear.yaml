@@ -1,0 +1,4 @@
+name: linear
+network:
+  _target_: hyperskin_lit.networks.linear.LinearModel
+stages: {}

@@ -1,0 +1,74 @@
+"""Objects from a config, with mistakes in it reported as such."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from hydra.errors import InstantiationException
+from hydra.utils import instantiate
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from hyperskin_lit.cache import ArrayCache, cache_root, digest
+from hyperskin_lit.data.module import PairedData
+from hyperskin_lit.errors import ConfigError, HyperskinError
+from hyperskin_lit.precision import best_device
+from hyperskin_lit.stages.run_folder import RunFolder, deciding_settings
+
+T = TypeVar("T")
+
+DEFAULT_OUT = "runs"
+
+
+def checked(schema: type[T], config: DictConfig, where: str) -> T:
+    """Fill a dataclass from a part of the config, checking its keys and types."""
+    try:
+        filled = OmegaConf.to_object(OmegaConf.merge(schema, OmegaConf.to_container(config, resolve=True)))
+    except OmegaConfBaseException as error:
+        raise ConfigError(f"{where}{error.full_key}: {str(error).splitlines()[0]}") from error
+    except ConfigError as error:
+        raise ConfigError(f"{where}{error}") from error
+    assert isinstance(filled, schema)
+    return filled
+
+
+def build(config: DictConfig, where: str, **arguments: Any) -> Any:
+    """Call a config's `_target_`. `arguments` reach it untouched by Hydra."""
+    try:
+        return instantiate(config, _partial_=True, _convert_="all")(**arguments)
+    except HyperskinError:
+        raise
+    except (InstantiationException, TypeError, ValueError) as error:
+        raise ConfigError(f"The settings under `{where}` are not valid: {error}") from error
+
+
+def build_data(config: DictConfig) -> PairedData:
+    """Make the data module, with its cache."""
+    if missing := sorted(OmegaConf.missing_keys(config)):
+        raise ConfigError(f"Give {' and '.join(f'{key}=...' for key in missing)} on the command line.")
+    size = config.cache.max_gb
+    if not isinstance(size, int | float) or not 0 <= size < float("inf"):
+        raise ConfigError(f"cache.max_gb must be a number from 0 up, not {size!r}.")
+    data = build(config.data, "data", cache=ArrayCache(cache_root(config.cache.dir), size))
+    assert isinstance(data, PairedData)
+    return data
+
+
+def device_of(config: DictConfig) -> torch.device:
+    """Return the device that `trainer.accelerator` chooses."""
+    name = config.trainer.accelerator
+    if name not in ("auto", "cpu", "gpu", "cuda"):
+        raise ConfigError(f"trainer.accelerator is {name!r}. Choose auto, cpu or gpu.")
+    if name in ("gpu", "cuda") and not torch.cuda.is_available():
+        raise ConfigError("trainer.accelerator asks for a GPU, but torch finds none. Choose auto or cpu.")
+    return torch.device("cpu") if name == "cpu" else best_device()
+
+
+def folder_of(config: DictConfig, kind: str, job: str) -> RunFolder:
+    """Return `out`, with a folder in it for a sweep's job; or else a name that this config always gets."""
+    if config.out is None:
+        raise ConfigError("out must name a folder.")
+    if config.out != DEFAULT_OUT:
+        return RunFolder(Path(str(config.out)).expanduser() / job)
+    code = digest(sorted(deciding_settings(config).items()))[:8]
+    return RunFolder(Path(DEFAULT_OUT) / f"{kind}-{config.data.name}-{code}")

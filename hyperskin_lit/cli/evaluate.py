@@ -1,0 +1,29 @@
+"""`hyperskin evaluate`: score a saved model on the test split of any data set."""
+
+from omegaconf import DictConfig
+
+from hyperskin_lit.cli.building import build_data, device_of, folder_of
+from hyperskin_lit.cli.results import data_notes, report
+from hyperskin_lit.networks import load_model
+from hyperskin_lit.networks.storage import model_path
+from hyperskin_lit.progress import note
+from hyperskin_lit.stages.evaluation import check_fit
+
+
+def run(config: DictConfig, job: str) -> None:
+    data, device = build_data(config), device_of(config)
+    path = model_path(str(config.weights))
+    model = load_model(path)
+    folder = folder_of(config, "evaluate", job)
+    with folder.claimed(config):
+        data.setup("test")
+        check_fit(model.signature, data.signature("test"))
+        folder.begin(config, data="")
+        notes = [*data_notes(data), *model.remarks()]
+        if model.signature.synthetic and not data.synthetic:
+            notes.append("The model was trained on synthetic faces.")
+        for text in notes:
+            note(text)
+        report(
+            {model.architecture: model}, data, ["test"], device, folder.path, notes, {"checkpoint": str(path)}
+        )

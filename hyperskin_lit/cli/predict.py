@@ -1,0 +1,31 @@
+"""Reconstruct cubes from images, with a saved model."""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a model.safetensors, or its run's folder")
+    parser.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help="images, or folders of them")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="gets one cube for each input")
+    parser.add_argument("--format", choices=("mat", "envi", "tiff", "npy"), default="mat")
+    parser.add_argument("--precision", choices=("32", "bf16"), default="32")
+    parser.add_argument(
+        "--coding",
+        choices=("linear", "gamma"),
+        help="of the inputs; by default photos are gamma, cubes linear",
+    )
+    parser.add_argument("--scale", type=float, help="divide the inputs by this to bring them into 0..1")
+
+
+def run(args: argparse.Namespace) -> int:
+    from hyperskin_lit.cli.prediction import plan_outputs, predict_files
+    from hyperskin_lit.cubes import FORMATS
+    from hyperskin_lit.progress import note
+
+    jobs = plan_outputs(args.inputs, args.out, FORMATS[args.format])
+    failures = predict_files(args.model, jobs, args.coding, args.scale, bf16=args.precision == "bf16")
+    print(f"Wrote {len(jobs) - len(failures)} of {len(jobs)} cubes to {args.out}")
+    if failures:
+        note("\n".join(["These inputs failed:", *(f"  {failure}" for failure in failures)]))
+    return int(bool(failures))

@@ -1,0 +1,100 @@
+"""Windows of image files and of their scattering coefficients, through the cache.
+
+A gzip `.mat` file must be decoded whole, and a band scattered whole, so both are done once and
+kept. Keys come from content, so a changed file is never served stale and a copy is never redone.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+import xxhash
+from torch import Tensor
+
+from hyperskin_lit.cache import WHOLE, ArrayCache, Window, digest
+from hyperskin_lit.cubes import read_unit, source_files
+from hyperskin_lit.networks.scattering_model import embed
+from hyperskin_lit.precision import best_device
+from hyperskin_lit.scattering import Scattering
+
+
+class Image(NamedTuple):
+    """A file that has been read and found sound.
+
+    Attributes:
+        key: a digest of the file's bytes and its scale.
+        bands: a digest of each band's values.
+    """
+
+    path: Path
+    scale: float | None
+    key: str
+    size: tuple[int, int]
+    bands: Sequence[str]
+    wavelengths: Sequence[float] | None
+
+
+class ImageStore:
+    """Reads windows from the cache, or computes the same values where the cache lacks them."""
+
+    def __init__(self, cache: ArrayCache) -> None:
+        self.cache = cache
+
+    def open(self, path: Path, scale: float | None) -> Image:
+        """Check a file, and cache its pixels if they fit."""
+        key = digest("pixels", scale, *map(_file_digest, source_files(path)))
+        facts = self.cache.check(key)
+        if facts is None:
+            data, wavelengths = read_unit(path, scale=scale)
+            facts = {
+                "size": data.shape[:2],
+                "bands": [digest(band) for band in np.moveaxis(data, 2, 0)],
+                "wavelengths": None if wavelengths is None else wavelengths.tolist(),
+            }
+            self.cache.put(key, data, facts)
+        height, width = facts["size"]
+        return Image(path, scale, key, (height, width), facts["bands"], facts["wavelengths"])
+
+    def pixels(self, images: Sequence[Image], window: Window = WHOLE) -> Tensor:
+        """Return a window of the bands of `images`, in order: (bands, H, W) in 0..1."""
+        parts = [self.cache.get(image.key, window) for image in images]
+        for index, image in enumerate(images):
+            if parts[index] is None:
+                parts[index] = read_unit(image.path, scale=image.scale).data[window]
+        return torch.cat([torch.from_numpy(part) for part in parts], dim=2).permute(2, 0, 1)
+
+    def coefficients(self, images: Sequence[Image], scattering: Scattering, window: Window = WHOLE) -> Tensor:
+        """Return a window, in coefficients, of the transform of whole images: (bands, paths, h, w)."""
+        bands: list[Any] = []
+        for image in images:
+            found = [self.cache.get(key, window) for key in _keys(image, scattering)]
+            if any(band is None for band in found):
+                found = [band[window] for band in self._scatter(image, scattering, torch.device("cpu"))]
+            bands += found
+        return torch.stack([torch.from_numpy(band) for band in bands], dim=2).permute(2, 3, 0, 1)
+
+    def is_scattered(self, image: Image, scattering: Scattering) -> bool:
+        """Say whether the cache has sound coefficients for every band."""
+        return None not in [self.cache.check(key) for key in _keys(image, scattering)]
+
+    def keep_scattered(self, image: Image, scattering: Scattering) -> bool:
+        """Cache the coefficients of every band, and say whether they all fitted."""
+        bands = zip(_keys(image, scattering), self._scatter(image, scattering, best_device()), strict=True)
+        return all(self.cache.put(key, band, {}) for key, band in bands)
+
+    def _scatter(self, image: Image, scattering: Scattering, device: torch.device) -> np.ndarray:
+        """Return (bands, h, w, paths)."""
+        return embed(scattering, self.pixels([image]).to(device).contiguous()).movedim(1, -1).cpu().numpy()
+
+
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+
+
+def _keys(image: Image, scattering: Scattering) -> list[str]:
+    settings = digest(scattering.name)[:8]
+    return [band[:24] + settings for band in image.bands]

@@ -1,0 +1,83 @@
+"""An input and its cube, opened and checked against each other."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hyperskin_lit.cubes import coding_of, read_mask
+from hyperskin_lit.data.images import Image, ImageStore
+from hyperskin_lit.data.records import CubeFile, Record
+from hyperskin_lit.errors import DatasetError
+from hyperskin_lit.metrics import ImageInfo
+from hyperskin_lit.networks.signature import Coding
+
+HALF_BANDS = 31
+"""The bands of a VIS or NIR file of Hyper-Skin, which states no wavelengths."""
+
+
+class Pair(NamedTuple):
+    """An input and its cube."""
+
+    info: ImageInfo
+    input: Image
+    cubes: tuple[Image, ...]
+    mask: Path | None
+    coding: Coding
+    wavelengths: tuple[float, ...] | None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.input.size
+
+    @property
+    def bands(self) -> int:
+        return sum(len(cube.bands) for cube in self.cubes)
+
+
+def same_wavelengths(one: Sequence[float] | None, other: Sequence[float] | None) -> bool:
+    """Say whether two equally long lists agree to half a nanometre. Unknown agrees with anything."""
+    return one is None or other is None or np.allclose(one, other, rtol=0, atol=0.5)
+
+
+def open_pair(record: Record, store: ImageStore, scale: float | None, input_scale: float | None) -> Pair:
+    """Read a record's files, and refuse them if their sizes differ or the mask is empty."""
+    msi = store.open(record.input, input_scale)
+    cubes = tuple(store.open(cube.path, scale) for cube in record.cubes)
+    sizes = {cube.path: cube.size for cube in cubes}
+    if record.mask is not None:
+        mask = read_mask(record.mask)
+        if not mask.any():
+            raise DatasetError(f"{record.mask} is all zero. Mark the skin with values above zero.")
+        sizes[record.mask] = mask.shape
+    for path, size in sizes.items():
+        if size != msi.size:
+            raise DatasetError(
+                f"{path} is {size[0]}x{size[1]} pixels, but {msi.path} is {msi.size[0]}x{msi.size[1]}. "
+                "The files of a pair must have one size."
+            )
+    parts = [_wavelengths(*cube) for cube in zip(cubes, record.cubes, strict=True)]
+    wavelengths = tuple(nm for part in parts for nm in part) if all(parts) else None
+    return Pair(record.info, msi, cubes, record.mask, coding_of(record.input), wavelengths)
+
+
+def check_alike(first: Pair, other: Pair) -> None:
+    """Refuse two pairs that one model could not take."""
+    counts = [f"{len(pair.input.bands)} channels and {pair.bands} bands" for pair in (first, other)]
+    if counts[0] != counts[1]:
+        raise DatasetError(
+            f"The pair of {other.input.path} has {counts[1]}, but that of {first.input.path} has "
+            f"{counts[0]}. Give every pair the same."
+        )
+    if not same_wavelengths(first.wavelengths, other.wavelengths):
+        raise DatasetError(
+            f"The cubes of {first.input.path} and {other.input.path} have different wavelengths. "
+            "Resample them to one grid."
+        )
+
+
+def _wavelengths(image: Image, file: CubeFile) -> Sequence[float]:
+    if image.wavelengths is None and file.span is not None and len(image.bands) == HALF_BANDS:
+        return list(np.linspace(*file.span, HALF_BANDS).tolist())
+    return image.wavelengths or ()

@@ -1,0 +1,34 @@
+"""The files of one image."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from hyperskin_lit.metrics import ImageInfo
+
+Split = Literal["train", "valid", "test"]
+
+SPLITS: tuple[Split, ...] = ("train", "valid", "test")
+
+SPLIT_NAMES: dict[str, Split] = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("valid", "val", "validation"), "valid"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+"""What people call each split, in lower case."""
+
+
+class CubeFile(NamedTuple):
+    """A file of bands, with the range in nm that its folder implies, if any."""
+
+    path: Path
+    span: tuple[float, float] | None = None
+
+
+class Record(NamedTuple):
+    """An input, the files whose bands in order are its cube, and a mask if it has one."""
+
+    info: ImageInfo
+    split: Split
+    input: Path
+    cubes: tuple[CubeFile, ...]
+    mask: Path | None

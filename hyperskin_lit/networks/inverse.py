@@ -1,0 +1,104 @@
+"""The inverse network: from scattering coefficients back to bands."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from itertools import pairwise
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+
+from hyperskin_lit.networks.misr import before_tanh
+from hyperskin_lit.networks.standardise import Standardise
+from hyperskin_lit.networks.upsampling import upsample_convolve
+
+
+def reflect_convolve(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """Return conv2d(reflect_pad(x), weight, bias) for a 3x3 weight."""
+    return F.conv2d(F.pad(x, (1, 1, 1, 1), mode="reflect"), weight, bias)
+
+
+class Block(nn.Module):
+    """A 3x3 convolution without bias, then batch norm. In eval mode the two are one operation."""
+
+    def __init__(
+        self, inputs: int, outputs: int, convolve: Callable[[Tensor, Tensor, Tensor | None], Tensor]
+    ) -> None:
+        super().__init__()
+        self.conv = nn.Conv2d(inputs, outputs, 3, bias=False)
+        self.norm = nn.BatchNorm2d(outputs, eps=1e-3, momentum=0.9)
+        self.convolve = convolve
+
+    def calibrated(self, x: Tensor) -> Tensor:
+        """Take batch norm's running statistics from `x` alone, and return the block's output."""
+        norm, x = self.norm, self.convolve(x, self.conv.weight, None)
+        return F.batch_norm(x, norm.running_mean, norm.running_var, training=True, momentum=1, eps=norm.eps)
+
+    def forward(self, x: Tensor) -> Tensor:
+        norm = self.norm
+        if norm.training:
+            return norm(self.convolve(x, self.conv.weight, None))
+        assert norm.running_mean is not None
+        assert norm.running_var is not None
+        gain = norm.weight * (norm.running_var + norm.eps).rsqrt()
+        return self.convolve(
+            x, self.conv.weight * gain[:, None, None, None], norm.bias - gain * norm.running_mean
+        )
+
+
+class InverseNetwork(nn.Module):
+    """For each width: bilinear x2, 3x3 convolution, batch norm, ReLU. Then one more to the bands, and tanh.
+
+    Maps (batch, inputs, h, w) to (batch, bands, 2**n h, 2**n w) in -1..1, for n widths.
+    """
+
+    def __init__(self, inputs: int, widths: Sequence[int], bands: int) -> None:
+        super().__init__()
+        self.inputs = Standardise(inputs)
+        self.up = nn.ModuleList(Block(*sizes, upsample_convolve) for sizes in pairwise([inputs, *widths]))
+        self.output = Block(widths[-1], bands, reflect_convolve)
+
+    def forward(self, coefficients: Tensor) -> Tensor:
+        x = self.inputs(coefficients)
+        for block in self.up:
+            x = block(x).relu_()
+        return self.output(x).tanh()
+
+    @torch.no_grad()
+    def calibrate(self, coefficients: Tensor, bands: Tensor) -> None:
+        """Fix every normalisation from one large batch, and start the output near the mean of `bands`.
+
+        The statistics of a few small crops swing too widely for batch norm to train on.
+        """
+        self.inputs.fit(coefficients)
+        x = self.inputs(coefficients)
+        for block in self.up:
+            x = block.calibrated(x).relu_()
+        self.output.calibrated(x)
+        deviation, mean = torch.std_mean(before_tanh(bands), dim=(0, 2, 3))
+        self.output.norm.weight.copy_(deviation / 4 + 1e-3)
+        self.output.norm.bias.copy_(mean)
+
+    def recomputed(self, coefficients: Tensor) -> Tensor:
+        """Like `forward`, but compute the activations again in the backward pass instead of keeping them."""
+        return checkpoint(
+            self,
+            coefficients,
+            use_reentrant=False,
+            context_fn=lambda: (nullcontext(), self._same_statistics()),
+        )
+
+    @contextmanager
+    def _same_statistics(self) -> Iterator[None]:
+        """Keep a second pass over a batch out of batch norm's running statistics."""
+        before = [(module, dict(module.named_buffers(recurse=False))) for module in self.modules()]
+        for module, buffers in before:
+            for name, buffer in buffers.items():
+                setattr(module, name, buffer.clone())
+        try:
+            yield
+        finally:
+            for module, buffers in before:
+                for name, buffer in buffers.items():
+                    setattr(module, name, buffer)

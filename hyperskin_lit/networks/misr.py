@@ -1,0 +1,54 @@
+"""MISR, the last step: a correction of each skin pixel's spectrum."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from hyperskin_lit.networks.signature import COLOURS
+
+
+def before_tanh(values: Tensor) -> Tensor:
+    """Invert tanh, staying finite at -1 and 1."""
+    return values.float().clamp(-1 + 1e-5, 1 - 1e-5).atanh()
+
+
+def skin_pixels(msi: Tensor, percentile: float) -> Tensor:
+    """Mark where infrared is at or above its percentile in each image; without infrared, everywhere.
+
+    Args:
+        msi: (batch, channels, H, W).
+
+    Returns:
+        (batch, 1, H, W), boolean.
+    """
+    if msi.shape[1] <= COLOURS or percentile == 0:
+        return torch.ones_like(msi[:, :1], dtype=torch.bool)
+    infrared = msi[:, COLOURS : COLOURS + 1]
+    # An interpolated percentile lies between two sorted values, so the upper one selects the same pixels.
+    rank = math.ceil((infrared[0].numel() - 1) * percentile / 100)
+    return infrared >= infrared.flatten(1).kthvalue(rank + 1).values[:, None, None, None]
+
+
+class MisrNetwork(nn.Module):
+    """tanh(W2 relu(W1 s + b1) + b2) for spectra s of shape (..., bands), in -1..1.
+
+    Args:
+        residual: work on atanh(s) and add it before the tanh, starting as the identity. The
+            published network must first learn to copy its input, which a short run cannot afford.
+    """
+
+    def __init__(self, bands: int, width: int, residual: bool) -> None:
+        super().__init__()
+        self.hidden = nn.Linear(bands, width)
+        self.output = nn.Linear(width, bands)
+        self.residual = residual
+        if residual:
+            nn.init.zeros_(self.output.weight)
+            nn.init.zeros_(self.output.bias)
+
+    def forward(self, spectra: Tensor) -> Tensor:
+        if not self.residual:
+            return self.output(self.hidden(spectra).relu_()).tanh()
+        spectra = before_tanh(spectra)
+        return (spectra + self.output(self.hidden(spectra).relu_())).tanh()

@@ -1,0 +1,63 @@
+"""What a model takes and what it gives."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from hyperskin_lit.optics.colour import decode_gamma, encode_gamma
+
+Coding = Literal["linear", "gamma"]
+
+COLOURS = 3
+"""An input's first channels are red, green and blue. A fourth is infrared."""
+
+
+def recode(msi: Tensor, source: Coding, target: Coding) -> Tensor:
+    """Convert the colour channels of (..., channels, H, W). Infrared is linear in both codings."""
+    if source == target:
+        return msi
+    convert = encode_gamma if target == "gamma" else decode_gamma
+    return torch.cat([convert(msi[..., :COLOURS, :, :]), msi[..., COLOURS:, :, :]], dim=-3)
+
+
+@dataclass(frozen=True)
+class Signature:
+    """The inputs and bands of the data that a model was built for.
+
+    Attributes:
+        channels: input channels.
+        bands: bands as stored for training. Hyper-Skin has 62, because 700 nm is in both its halves.
+        wavelengths: of those bands, in nm, where known.
+        coding: of the input's colour channels.
+        scale: what the training inputs were divided by, where they were not in 0..1.
+        cameras: the cameras that the training data named.
+        synthetic: whether the training data was the phantom.
+    """
+
+    channels: int
+    bands: int
+    wavelengths: tuple[float, ...] | None = None
+    coding: Coding = "linear"
+    scale: float | None = None
+    cameras: tuple[str, ...] = ()
+    synthetic: bool = False
+
+    @property
+    def copies(self) -> list[list[int]]:
+        """For each output band, the stored bands that have its wavelength."""
+        indices: dict[float, list[int]] = {}
+        for index, wavelength in enumerate(self.wavelengths or range(self.bands)):
+            indices.setdefault(wavelength, []).append(index)
+        return list(indices.values())
+
+    @property
+    def output_bands(self) -> list[int]:
+        """The stored bands that are the truth: the first at each wavelength."""
+        return [indices[0] for indices in self.copies]
+
+    @property
+    def output_wavelengths(self) -> list[float] | None:
+        """The wavelengths of a model's output."""
+        return [self.wavelengths[band] for band in self.output_bands] if self.wavelengths else None

@@ -1,0 +1,30 @@
+"""Number formats on each kind of device."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+
+@contextmanager
+def full_float32() -> Iterator[None]:
+    """Stop cuDNN from rounding float32 convolutions to the ten bits of TF32, as it does by default."""
+    convolutions = torch.backends.cudnn.conv  # type: ignore[attr-defined]
+    before, convolutions.fp32_precision = convolutions.fp32_precision, "ieee"
+    try:
+        yield
+    finally:
+        convolutions.fp32_precision = before
+
+
+def has_fast_bf16(device: torch.device) -> bool:
+    """Say whether bf16 runs in hardware. Emulated, it is tens of times slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    features = torch.cpu.get_capabilities()
+    return device.type == "cpu" and any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
+def best_device() -> torch.device:
+    """Return a CUDA GPU where there is one, and otherwise the CPU."""
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")

@@ -1,0 +1,123 @@
+"""A run's folder: its config, its plan and its checkpoint."""
+
+import json
+import pickle
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+from omegaconf import DictConfig, OmegaConf
+
+from hyperskin_lit.errors import RunError
+from hyperskin_lit.files import PARTIAL_PREFIX, atomic, write_text
+
+FORMAT_VERSION = 1
+
+FREE_TO_CHANGE = (
+    "out",
+    "test",
+    "checkpoint_seconds",
+    "cache.",
+    "logger.",
+    "data.workers",
+    "trainer.accelerator",
+)
+"""Settings that leave the result alone, and so may differ when a run resumes."""
+
+
+def deciding_settings(config: DictConfig) -> dict[str, Any]:
+    """Return, by dotted name, the settings that decide a run's result."""
+
+    def flat(node: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+        if isinstance(node, Mapping):
+            for key, value in node.items():
+                yield from flat(value, f"{prefix}{key}.")
+        else:
+            yield prefix[:-1], node
+
+    settings = flat(OmegaConf.to_container(config, resolve=True), "")
+    groups = tuple(name for name in FREE_TO_CHANGE if name.endswith("."))
+    return {key: value for key, value in settings if key not in FREE_TO_CHANGE and not key.startswith(groups)}
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    """The files through which a run resumes."""
+
+    path: Path
+
+    @property
+    def scratch(self) -> Path:
+        """What only an unfinished run needs."""
+        return self.path / "unfinished"
+
+    @contextmanager
+    def claimed(self, config: DictConfig) -> Iterator[None]:
+        """Hold the folder for one process, and refuse it if it belongs to another config."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path / ".lock", timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise RunError(
+                f"Another process is running in {self.path}. Wait, or choose another out."
+            ) from None
+        try:
+            self._check(config)
+            for partial in self.path.rglob(f"{PARTIAL_PREFIX}*"):
+                partial.unlink()
+            yield
+        finally:
+            lock.release()
+
+    def begin(self, config: DictConfig, data: str) -> None:
+        """Record the config and a digest of the training data, or refuse data that has changed."""
+        if self.facts().get("data", data) != data:
+            raise RunError(f"The training files have changed since {self.path} began. Choose another out.")
+        self.record(format_version=FORMAT_VERSION, settings=deciding_settings(config), data=data)
+        write_text(self.path / "config.yaml", OmegaConf.to_yaml(config, resolve=True))
+
+    def facts(self) -> dict[str, Any]:
+        """Return what has been recorded."""
+        path = self.path / "run.json"
+        return dict(json.loads(path.read_text(encoding="utf-8"))) if path.exists() else {}
+
+    def record(self, **facts: Any) -> None:
+        """Add to `run.json`."""
+        write_text(self.path / "run.json", json.dumps(self.facts() | facts, indent=2))
+
+    def save_checkpoint(self, state: dict[str, Any]) -> None:
+        """Replace the checkpoint. It holds tensors and numbers only."""
+        with atomic(self.scratch / "checkpoint.pt") as partial, partial.open("wb") as file:
+            torch.save(state, file)
+
+    def checkpoint(self) -> dict[str, Any] | None:
+        """Return the last checkpoint, if there is one."""
+        path = self.scratch / "checkpoint.pt"
+        try:
+            return dict(torch.load(path, map_location="cpu", weights_only=True)) if path.exists() else None
+        except (RuntimeError, EOFError, pickle.UnpicklingError) as error:
+            raise RunError(f"{path} is damaged. Delete {self.scratch} to train from the start.") from error
+
+    def _check(self, config: DictConfig) -> None:
+        facts = self.facts()
+        if not facts:
+            taken = ("config.yaml", "metrics.json", "model.safetensors", "per_image.csv", "report.html")
+            if found := [name for name in (*taken, self.scratch.name) if (self.path / name).exists()]:
+                raise RunError(f"{self.path} is not a run, but holds {found[0]}. Choose another out.")
+            return
+        if facts.get("format_version") != FORMAT_VERSION:
+            raise RunError(
+                f"{self.path} has format version {facts.get('format_version')}. Upgrade hyperskin_lit."
+            )
+        old, new = facts["settings"], deciding_settings(config)
+        changes = [
+            f"{key}: {old.get(key)} -> {new.get(key)}" for key in old | new if old.get(key) != new.get(key)
+        ]
+        if changes:
+            shown = "; ".join(changes[:8]) + (f"; and {len(changes) - 8} more" if len(changes) > 8 else "")
+            raise RunError(f"{self.path} holds a run with another config ({shown}). Choose another out.")

@@ -1,0 +1,55 @@
+"""How one stage is trained."""
+
+import math
+from dataclasses import dataclass
+
+from hyperskin_lit.errors import ConfigError
+
+
+@dataclass
+class Schedule:
+    """A stage's entry in a recipe.
+
+    Attributes:
+        epochs: passes over the training pixels, where there is no budget.
+        share: the stage's part of a budget, against those of the model's other stages.
+        batch: samples in a step.
+        stack: the most of them that go through the network at once; gradients add up over the stacks.
+        crop: the side of a sample in pixels, or None for whole images.
+        shuffle: take the images in a new order in each pass.
+        learning_rate: Adam's, at its highest.
+        anneal: warm the learning rate up, let it fall along a cosine, and clip the gradient.
+        loss: the weight of each of `losses.LOSSES`.
+        calibrate: start from statistics of the data, and keep batch norm's fixed from then on.
+        recompute: trade time for memory by checkpointing the inverse networks' activations.
+        exposure: how far the light of augmented crops varies, as a factor either way.
+        pixels: the most skin pixels that MISR keeps of an image, or None for all.
+    """
+
+    epochs: float
+    share: float
+    batch: int
+    stack: int
+    crop: int | None
+    shuffle: bool
+    learning_rate: float
+    anneal: bool
+    loss: dict[str, float]
+    calibrate: bool = False
+    recompute: bool = False
+    exposure: float = 1
+    pixels: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("batch", "stack", "crop", "learning_rate", "exposure", "pixels", "share"):
+            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
+                raise ConfigError(f"{name} must be above 0, not {value}.")
+        if not 0 <= self.epochs < math.inf:
+            raise ConfigError(f"epochs must be 0 or more, not {self.epochs}.")
+
+    def rate(self, step: int, steps: int) -> float:
+        """Return the learning rate of one of `steps` steps."""
+        if not self.anneal:
+            return self.learning_rate
+        warm = min(1, (step + 1) / (0.05 * steps))
+        return self.learning_rate * warm * (1 + math.cos(math.pi * step / steps)) / 2

@@ -1,0 +1,144 @@
+"""What every stage has in common."""
+
+import math
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+import torch
+from lightning.pytorch import LightningModule
+from torch import Tensor, nn
+
+from hyperskin_lit.data.batches import Batches
+from hyperskin_lit.data.module import PairedData
+from hyperskin_lit.data.samples import Sample
+from hyperskin_lit.errors import ConfigError, RunError
+from hyperskin_lit.networks import Reconstructor
+from hyperskin_lit.stages.losses import LOSSES, weighted_loss
+from hyperskin_lit.stages.schedule import Schedule
+
+Model = TypeVar("Model", bound=Reconstructor)
+
+CALIBRATION_STEPS = 8
+FEWEST_STEPS_AN_EPOCH = 32
+
+
+class Stage(LightningModule, Generic[Model]):
+    """Trains one part of a model for a number of steps.
+
+    A subclass says which part (`networks`), on what (`batches`) and towards what (`losses`).
+
+    Attributes:
+        first_step: where a resumed stage picks up.
+        steps: where it ends.
+    """
+
+    name: ClassVar[str]
+
+    def __init__(self, model: Model, data: PairedData, schedule: Schedule, seed: int) -> None:
+        super().__init__()
+        if not schedule.loss or schedule.loss.keys() - LOSSES.keys():
+            raise ConfigError(f"recipe.{self.name}.loss must give weights to some of {', '.join(LOSSES)}.")
+        self.automatic_optimization = False
+        self.model, self.data, self.schedule, self.seed = model, data, schedule, seed
+        self.first_step, self.steps = 0, 0
+        self.optimizer_state: dict[str, Any] | None = None
+
+    def networks(self) -> list[nn.Module]:
+        """Return the modules that this stage trains."""
+        raise NotImplementedError
+
+    def batches(self) -> Batches[Any]:
+        """Return the stage's batches, by step."""
+        raise NotImplementedError
+
+    def losses(self, sample: Sample) -> Iterator[Tensor]:
+        """Yield terms whose sum is the mean loss of `sample`. Each is backpropagated, and freed, in turn."""
+        raise NotImplementedError
+
+    def calibrate(self, samples: list[Sample]) -> None:
+        """Set the networks' fixed statistics from some samples, before the first step."""
+
+    def prepare(self, scratch: Path, rehearsal: bool) -> None:
+        """Make what `batches` reads, in a folder that lasts until the stage ends.
+
+        Args:
+            rehearsal: only a few steps will be taken, to time them.
+        """
+
+    def steps_in_epoch(self) -> int:
+        """Return the steps in which the stage sees about as many pixels as the training split has."""
+        pairs, batch, crop = self.data.pairs["train"], self.schedule.batch, self.schedule.crop
+        if crop is None:
+            return math.ceil(len(pairs) / batch)
+        pixels = sum(math.prod(pair.size) for pair in pairs)
+        return max(FEWEST_STEPS_AN_EPOCH, math.ceil(pixels / (batch * crop**2)))
+
+    def budget_used(self) -> float:
+        """Return how much of its share of a budget the stage takes."""
+        return 1
+
+    def batches_of(
+        self, sources: Sequence[Any], read: Callable[[Any, np.random.Generator], Sample]
+    ) -> Batches[Any]:
+        """Batch the samples that `read` cuts from `sources`, as the schedule says."""
+        schedule, seed = self.schedule, (self.seed, zlib.crc32(self.name.encode()))
+        return Batches(sources, read, schedule.batch, schedule.stack, schedule.shuffle, seed)
+
+    def loss(self, predicted: Tensor, target: Tensor) -> Tensor:
+        """Return the schedule's loss."""
+        return weighted_loss(self.schedule.loss, predicted, target)
+
+    @property
+    def step(self) -> int:
+        """The steps taken so far, over all attempts."""
+        return self.first_step + self.global_step
+
+    def train_dataloader(self) -> Any:
+        return self.data.loader(self.batches(), range(self.first_step, self.steps))
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        optimizer = torch.optim.Adam(nn.ModuleList(self.networks()).parameters(), fused=True)
+        if self.optimizer_state is not None:
+            optimizer.load_state_dict(self.optimizer_state)
+        return optimizer
+
+    def transfer_batch_to_device(self, batch: Any, device: torch.device, dataloader_idx: int) -> Any:
+        """Leave the batch where it is. Six whole images may not fit, so its stacks move one at a time."""
+        return batch
+
+    def on_train_start(self) -> None:
+        if self.schedule.calibrate and self.first_step == 0:
+            batches = self.batches()
+            with torch.no_grad():
+                self.calibrate([self._here(x) for step in range(CALIBRATION_STEPS) for x in batches[step]])
+        self.model.train(not self.schedule.calibrate)
+
+    def training_step(self, batch: list[Sample], _: int) -> None:
+        optimizer: Any = self.optimizers()
+        optimizer.zero_grad()
+        values = sum(sample.targets.numel() for sample in batch)
+        total = torch.zeros((), device=self.device)
+        for sample in batch:
+            for term in self.losses(self._here(sample)):
+                term = term * (sample.targets.numel() / values)
+                self.manual_backward(term)
+                total += term.detach()
+        if not total.isfinite():
+            names = ", ".join(sorted({name for sample in batch for name in sample.names}))
+            raise RunError(
+                f"The {self.name} loss became {total.item()} at step {self.step + 1}, on {names}. The last good "
+                f"checkpoint is kept. Try a new run with a lower recipe.{self.name}.learning_rate."
+            )
+        [group] = optimizer.param_groups
+        group["lr"] = self.schedule.rate(self.step, self.steps)
+        if self.schedule.anneal:
+            nn.utils.clip_grad_norm_(group["params"], 1, foreach=True)
+        optimizer.step()
+        self.log_dict({f"{self.name}/loss": total, "step": float(self.step)}, batch_size=1)
+
+    def _here(self, sample: Sample) -> Sample:
+        inputs, targets = (x.to(self.device, non_blocking=True) for x in (sample.inputs, sample.targets))
+        return Sample(sample.names, inputs, targets)
