@@ -8,6 +8,7 @@ network:
   backend: ${scattering.backend}
   matching_width: ${recipe.network.matching_width}
   inverse_widths: ${recipe.network.inverse_widths}
+  components: ${recipe.network.components}
   misr_width: ${recipe.network.misr_width}
   misr_percentile: ${recipe.network.misr_percentile}
   misr_residual: ${recipe.network.misr_residual}

@@ -4,9 +4,13 @@ name: paper
 network:
   matching_width: 1500
   inverse_widths: null  # one channel for each band and path: 775
+  components: null
   misr_width: 150
   misr_percentile: 70
   misr_residual: false
+
+optimizer:
+  _target_: torch.optim.Adam
 
 matching:
   epochs: 100
@@ -15,6 +19,7 @@ matching:
   stack: 1  # exact: this network has no batch norm
   crop: null
   shuffle: false
+  optimizer: ${..optimizer}
   learning_rate: 0.001
   anneal: false
   loss: {mse: 1}
@@ -27,6 +32,7 @@ inverse:
   recompute: false
   crop: null
   shuffle: false
+  optimizer: ${..optimizer}
   learning_rate: 0.001
   anneal: false
   loss: {l1: 1}
@@ -39,6 +45,7 @@ misr:
   crop: null
   pixels: null
   shuffle: false
+  optimizer: ${..optimizer}
   learning_rate: 0.001
   anneal: false
   loss: {mse: 1}

@@ -3,10 +3,17 @@ name: tuned
 
 network:
   matching_width: 256
-  inverse_widths: [64, 64]
+  inverse_widths: [64, 32]
+  components: 48
   misr_width: 150
   misr_percentile: 0
   misr_residual: true
+
+optimizer:
+  # SOAP (Vyas et al., 2024): Adam in the eigenbasis of the gradients' covariance.
+  _target_: pytorch_optimizer.SOAP
+  weight_decay: 0
+  precondition_frequency: 10
 
 matching:
   epochs: 10
@@ -15,6 +22,7 @@ matching:
   stack: ${.batch}
   crop: 32
   shuffle: true
+  optimizer: ${..optimizer}
   learning_rate: 0.003
   anneal: true
   loss: {l1: 1}
@@ -28,7 +36,8 @@ inverse:
   recompute: false
   crop: 32
   shuffle: true
-  learning_rate: 0.0005
+  optimizer: ${..optimizer}
+  learning_rate: 0.003
   anneal: true
   loss: {sam: 1, l1: 1.5}
   calibrate: true
@@ -41,7 +50,8 @@ joint:
   crop: 32
   exposure: 1.5
   shuffle: true
-  learning_rate: 0.0005
+  optimizer: ${..optimizer}
+  learning_rate: 0.003
   anneal: true
   loss: {sam: 1, l1: 1.5}
   calibrate: true
@@ -54,6 +64,7 @@ misr:
   crop: 16
   pixels: 65536
   shuffle: true
+  optimizer: ${..optimizer}
   learning_rate: 0.001
   anneal: true
   loss: {sam: 1, l1: 1.5}

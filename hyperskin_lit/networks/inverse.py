@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from hyperskin_lit.networks.misr import before_tanh
-from hyperskin_lit.networks.standardise import Standardise
+from hyperskin_lit.networks.components import Components
 from hyperskin_lit.networks.upsampling import upsample_convolve
 
 
@@ -53,14 +53,14 @@ class InverseNetwork(nn.Module):
     Maps (batch, inputs, h, w) to (batch, bands, 2**n h, 2**n w) in -1..1, for n widths.
     """
 
-    def __init__(self, inputs: int, widths: Sequence[int], bands: int) -> None:
+    def __init__(self, inputs: int, widths: Sequence[int], bands: int, components: int | None) -> None:
         super().__init__()
-        self.inputs = Standardise(inputs)
-        self.up = nn.ModuleList(Block(*sizes, upsample_convolve) for sizes in pairwise([inputs, *widths]))
+        self.inputs = Components(inputs, components)
+        self.up = nn.ModuleList(Block(*sizes, upsample_convolve) for sizes in pairwise([self.inputs.width, *widths]))
         self.output = Block(widths[-1], bands, reflect_convolve)
 
     def forward(self, coefficients: Tensor) -> Tensor:
-        x = self.inputs(coefficients)
+        x = self.inputs.encode(coefficients)
         for block in self.up:
             x = block(x).relu_()
         return self.output(x).tanh()
@@ -72,7 +72,7 @@ class InverseNetwork(nn.Module):
         The statistics of a few small crops swing too widely for batch norm to train on.
         """
         self.inputs.fit(coefficients)
-        x = self.inputs(coefficients)
+        x = self.inputs.encode(coefficients)
         for block in self.up:
             x = block.calibrated(x).relu_()
         self.output.calibrated(x)

@@ -1,25 +1,31 @@
 """The matching network: from an MSI's scattering coefficients to a cube's."""
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
-from hyperskin_lit.networks.standardise import Standardise
+from hyperskin_lit.networks.components import Components
+from hyperskin_lit.networks.misr import before_tanh
 
 
 class MatchingNetwork(nn.Module):
-    """tanh(W2 relu(W1 s + b1) + b2) at each position of (batch, inputs, h, w)."""
+    """tanh(W2 relu(W1 s + b1) + b2) at each position of (batch, inputs, h, w).
 
-    def __init__(self, inputs: int, width: int, outputs: int) -> None:
+    Args:
+        components: work on this many principal components of the inputs and of the outputs.
+    """
+
+    def __init__(self, inputs: int, width: int, outputs: int, components: int | None) -> None:
         super().__init__()
-        self.inputs = Standardise(inputs)
+        self.inputs = Components(inputs, components and inputs)
+        self.outputs = Components(outputs, components)
         self.hidden = nn.Conv2d(inputs, width, 1)
-        self.output = nn.Conv2d(width, outputs, 1)
-        self.outputs = Standardise(outputs)
+        self.output = nn.Conv2d(width, self.outputs.width, 1)
 
     def forward(self, coefficients: Tensor) -> Tensor:
-        coefficients = coefficients.contiguous(memory_format=torch.channels_last)
-        hidden = self.hidden(self.inputs(coefficients)).relu_()
-        weight = self.output.weight * self.outputs.deviation[:, None, None, None]
-        assert self.output.bias is not None
-        return F.conv2d(hidden, weight, self.output.bias * self.outputs.deviation + self.outputs.mean).tanh_()
+        x = self.inputs.encode(coefficients.contiguous(memory_format=torch.channels_last))
+        return self.outputs.decode(self.output(self.hidden(x).relu_())).tanh_()
+
+    def calibrate(self, inputs: Tensor, outputs: Tensor) -> None:
+        """Fix the principal components from one large batch."""
+        self.inputs.fit(inputs)
+        self.outputs.fit(before_tanh(outputs))

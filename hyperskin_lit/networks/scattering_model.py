@@ -57,8 +57,10 @@ class ScatteringModel(Reconstructor, architecture="scattering"):
         J, L: the scales and angles of the scattering transform.
         backend: who computes it; a name in `BACKENDS`.
         matching_width: the hidden channels of a matching network.
-        inverse_widths: the channels after each of the J upsamplings. None, as published, keeps them
-            at one for each band and path of the largest group.
+        inverse_widths: the channels after the last upsamplings; any before them take the first width.
+            None, as published, keeps one channel for each band and path of the largest group.
+        components: how many principal components of a group's coefficients the networks work on.
+            None, as published, works on the coefficients themselves.
         misr_width: the hidden units of MISR. 0 leaves MISR out.
         misr_percentile: MISR corrects the pixels whose infrared is at or above this percentile.
         misr_residual: see `MisrNetwork`.
@@ -74,6 +76,7 @@ class ScatteringModel(Reconstructor, architecture="scattering"):
         backend: str,
         matching_width: int,
         inverse_widths: Sequence[int] | None,
+        components: int | None,
         misr_width: int,
         misr_percentile: float,
         misr_residual: bool,
@@ -87,17 +90,16 @@ class ScatteringModel(Reconstructor, architecture="scattering"):
         self.scattering = BACKENDS[backend](J, L)
         groups, paths = SPLITS[split](signature), len(self.scattering.paths)
         self.full_width = max(map(len, groups)) * paths
-        widths = [self.full_width] * J if inverse_widths is None else inverse_widths
-        if len(widths) != J:
-            raise ConfigError(f"model.network.inverse_widths needs {J} widths, one for each scale of J={J}.")
+        given = list(inverse_widths or [self.full_width])
+        widths = (given[:1] * J + given)[-J:]
         if min(matching_width, *widths) < 1 or misr_width < 0 or not 0 <= misr_percentile <= 100:
             raise ConfigError("In model.network, widths must be positive and misr_percentile in 0..100.")
 
         self.branches: list[Branch] = nn.ModuleList(  # type: ignore[assignment]
             Branch(
                 bands,
-                MatchingNetwork(signature.channels * paths, matching_width, len(bands) * paths),
-                InverseNetwork(len(bands) * paths, widths, len(bands)),
+                MatchingNetwork(signature.channels * paths, matching_width, len(bands) * paths, components),
+                InverseNetwork(len(bands) * paths, widths, len(bands), components),
             )
             for bands in groups
         )
@@ -114,7 +116,7 @@ class ScatteringModel(Reconstructor, architecture="scattering"):
         """Map an MSI's (batch, channels x paths, h, w) coefficients to the stored bands in -1..1."""
         spectra = [branch.inverse(branch.matching(coefficients)).movedim(1, -1) for branch in self.branches]
         order = torch.cat([branch.bands for branch in self.branches]).argsort()
-        return torch.cat(spectra, dim=-1)[..., order].movedim(-1, 1)
+        return torch.cat(spectra, dim=-1).index_select(-1, order).movedim(-1, 1)
 
     def uncorrected(self, msi: Tensor) -> Tensor:
         """Return what MISR takes: the stored bands of whole images, in -1..1."""

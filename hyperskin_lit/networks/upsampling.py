@@ -43,10 +43,26 @@ def _spread(x: Tensor, taps: Tensor, axis: int = 1) -> Tensor:
     )
 
 
-def _line_correction(step: Tensor, taps: Tensor, mode: str) -> Tensor:
-    """Upsample a (batch, in, n) line, pad it and convolve it with (out, in, 3) taps."""
-    line = F.interpolate(step, scale_factor=2, mode="linear")
-    return F.conv1d(F.pad(line, (1, 1), mode=mode), taps)
+def _edge_correction(x: Tensor, taps: Tensor, mode: str) -> Tensor:
+    """Return what reflect padding adds to replicate padding, in the first and last rows of the result.
+
+    Above the first row, the two differ by a quarter of the step from it to the second.
+
+    Args:
+        x: (batch, h, w, in).
+        taps: (3, 3, out, in).
+        mode: how the rows are padded at their ends.
+
+    Returns:
+        (batch, 2, 2w, out).
+    """
+    count, height, width, _ = x.shape
+    rows = x.index_select(1, torch.tensor([0, height - 1, min(1, height - 1), max(height - 2, 0)], device=x.device))
+    edges, inner = rows.transpose(0, 1).flatten(1, 2).chunk(2)
+    mixed = ((inner - edges) @ taps[::2].flatten(1, 2).mT).view(2 * count, 3 * width, -1)
+    line = F.interpolate(torch.eye(width, device=x.device, dtype=taps.dtype)[None], scale_factor=2, mode="linear")
+    shifts = F.pad(line / 4, (1, 1), mode=mode)[0].unfold(1, 2 * width, 1).flatten(0, 1)
+    return (shifts.T @ mixed).unflatten(0, (2, count)).transpose(0, 1)
 
 
 def upsample_convolve(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -58,24 +74,20 @@ def upsample_convolve(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """
     height, width = x.shape[2:]
     x = x.contiguous(memory_format=torch.channels_last)
+    taps = weight.permute(2, 3, 0, 1).contiguous()
     in_float32 = x.dtype != torch.bfloat16 and not torch.is_autocast_enabled("cpu")
     if x.is_cpu and in_float32 and min(weight.shape[:2]) >= WIDE:
         padded = F.pad(x, (1, 2 + -(width + 2) % 3, 1, 2 + -(height + 2) % 3), mode="replicate")
-        spread = _spread(padded.permute(0, 2, 3, 1), weight.permute(2, 3, 0, 1).contiguous())
-        spread = spread.permute(0, 3, 1, 2)
+        spread = _spread(padded.movedim(1, -1), taps)[:, : 2 * height + 3, : 2 * width + 3].movedim(-1, 1)
     else:
         padded = F.pad(x, (1, 1, 1, 1), mode="replicate")
-        spread = F.conv_transpose2d(padded, weight.flip(2, 3).transpose(0, 1), stride=2, padding=1)
+        spread = F.conv_transpose2d(padded, taps.flip(0, 1).permute(3, 2, 0, 1), stride=2, padding=1)
     blur = weight.new_tensor([0.25, 0.75, 0.75, 0.25])
     out = F.conv2d(spread, blur.outer(blur).expand(len(weight), 1, 4, 4), bias, groups=len(weight))
-    out = out[..., : 2 * height, : 2 * width]
 
-    # That was replicate padding. Reflection differs by a quarter of the step to the next pixel.
-    for edge, inner in ((0, 1), (-1, -2)):
-        if height > 1:
-            step = (x[:, :, inner] - x[:, :, edge]) / 4
-            out[:, :, edge] += _line_correction(step, weight[:, :, edge], "reflect")
-        if width > 1:
-            step = (x[..., inner] - x[..., edge]) / 4
-            out[..., edge] += _line_correction(step, weight[..., edge], "replicate")
+    pixels = x.movedim(1, -1)
+    rows = _edge_correction(pixels, taps, "reflect").permute(0, 3, 1, 2)
+    columns = _edge_correction(pixels.transpose(1, 2), taps.transpose(0, 1), "replicate").permute(0, 3, 2, 1)
+    for axis, correction in ((2, rows), (3, columns)):
+        out.index_add_(axis, torch.tensor([0, out.shape[axis] - 1], device=x.device), correction.to(out.dtype))
     return out

@@ -24,8 +24,8 @@ def as_column(coefficients: Tensor) -> Tensor:
 
 
 def as_image(positions: Tensor) -> Tensor:
-    """View (positions, bands, paths) as one (1, bands x paths, positions, 1) image."""
-    return positions.flatten(1)[None, :, None].permute(0, 3, 1, 2)
+    """View (positions, bands, paths) as one (1, bands x paths, 1, positions) image."""
+    return positions.flatten(1)[None, None].permute(0, 3, 1, 2)
 
 
 class MatchingStage(Stage[ScatteringModel]):
@@ -47,8 +47,7 @@ class MatchingStage(Stage[ScatteringModel]):
         inputs = torch.cat([as_column(sample.inputs) for sample in samples])
         targets = torch.cat([as_column(sample.targets) for sample in samples])
         for branch in self.model.branches:
-            branch.matching.inputs.fit(as_image(inputs))
-            branch.matching.outputs.fit(self._of(branch, targets))
+            branch.matching.calibrate(as_image(inputs), self._of(branch, targets))
 
     def losses(self, sample: Sample) -> Iterator[Tensor]:
         inputs, targets = as_column(sample.inputs), as_column(sample.targets)

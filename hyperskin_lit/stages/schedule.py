@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from hyperskin_lit.errors import ConfigError
 
@@ -17,7 +18,8 @@ class Schedule:
         stack: the most of them that go through the network at once; gradients add up over the stacks.
         crop: the side of a sample in pixels, or None for whole images.
         shuffle: take the images in a new order in each pass.
-        learning_rate: Adam's, at its highest.
+        optimizer: the `_target_` and arguments of a torch optimizer.
+        learning_rate: at its highest.
         anneal: warm the learning rate up, let it fall along a cosine, and clip the gradient.
         loss: the weight of each of `losses.LOSSES`.
         calibrate: start from statistics of the data, and keep batch norm's fixed from then on.
@@ -32,6 +34,7 @@ class Schedule:
     stack: int
     crop: int | None
     shuffle: bool
+    optimizer: dict[str, Any]
     learning_rate: float
     anneal: bool
     loss: dict[str, float]

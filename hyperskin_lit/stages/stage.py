@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import torch
+from hydra.utils import instantiate
 from lightning.pytorch import LightningModule
 from torch import Tensor, nn
 
@@ -21,7 +22,7 @@ from hyperskin_lit.stages.schedule import Schedule
 
 Model = TypeVar("Model", bound=Reconstructor)
 
-CALIBRATION_STEPS = 8
+CALIBRATION_STEPS = 16
 FEWEST_STEPS_AN_EPOCH = 32
 
 
@@ -100,7 +101,8 @@ class Stage(LightningModule, Generic[Model]):
         return self.data.loader(self.batches(), range(self.first_step, self.steps))
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        optimizer = torch.optim.Adam(nn.ModuleList(self.networks()).parameters(), fused=True)
+        parameters = nn.ModuleList(self.networks()).parameters()
+        optimizer: torch.optim.Optimizer = instantiate(self.schedule.optimizer, _convert_="all", _partial_=True)(parameters)
         if self.optimizer_state is not None:
             optimizer.load_state_dict(self.optimizer_state)
         return optimizer
