@@ -30,7 +30,7 @@ def digest(*parts: object) -> str:
     hasher = xxhash.xxh3_128()
     for part in parts:
         if isinstance(part, np.ndarray):
-            hasher.update(np.ascontiguousarray(part))
+            hasher.update(np.ascontiguousarray(part).data)
             part = part.shape
         hasher.update(f"{part!r};".encode())
     return hasher.hexdigest()

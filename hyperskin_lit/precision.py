@@ -1,9 +1,11 @@
 """Number formats on each kind of device."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
+from torch import Tensor
 
 
 @contextmanager
@@ -15,6 +17,12 @@ def full_float32() -> Iterator[None]:
         yield
     finally:
         convolutions.fp32_precision = before
+
+
+def outside_autocast(function: Callable[..., Tensor], x: Tensor, *arguments: Any) -> Tensor:
+    """Call `function(x, ...)` in at least float32. Near -1, which is black, bf16 has steps of 0.004."""
+    with torch.autocast(x.device.type, enabled=False):
+        return function(x.to(torch.promote_types(x.dtype, torch.float32)), *arguments)
 
 
 def has_fast_bf16(device: torch.device) -> bool:

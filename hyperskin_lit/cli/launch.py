@@ -43,9 +43,8 @@ def _swept_keys(arguments: Sequence[str]) -> list[str]:
                 override = OverridesParser.create().parse_override(argument)
             except OverrideParseException:
                 key, _, value = argument.partition("=")
-                raise ConfigError(
-                    f"Hydra cannot parse {argument}. Quote the value for it and for the shell: '{key}=\"{value}\"'"
-                ) from None
+                example = f"'{key}=\"{value}\"'"
+                raise ConfigError(f"Hydra cannot parse {argument}. Quote it like this: {example}") from None
             if override.is_sweep_override():
                 keys.append(override.get_key_element())
     return keys

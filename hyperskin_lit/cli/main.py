@@ -4,10 +4,16 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from hyperskin_lit.cli import cache, inspect, predict, score
+from hyperskin_lit.cli import cache, import_weights, inspect, predict, score
 from hyperskin_lit.errors import HyperskinError
 
-FILE_COMMANDS = {"predict": predict, "score": score, "inspect": inspect, "cache": cache}
+FILE_COMMANDS = {
+    "predict": predict,
+    "score": score,
+    "inspect": inspect,
+    "import-weights": import_weights,
+    "cache": cache,
+}
 EXPERIMENTS = {
     "train": "Train and test a model. Takes Hydra overrides, such as model=even_odd budget=600.",
     "evaluate": "Score a saved model on a data set. Takes Hydra overrides, such as weights=MODEL.",

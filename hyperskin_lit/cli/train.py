@@ -14,6 +14,7 @@ from omegaconf import DictConfig, OmegaConf
 from hyperskin_lit.cli.building import build, build_data, checked, device_of, folder_of
 from hyperskin_lit.cli.results import data_notes, report
 from hyperskin_lit.data.module import PairedData
+from hyperskin_lit.data.records import Split
 from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.networks import Reconstructor, load_model, save_model
 from hyperskin_lit.networks.linear import LinearModel
@@ -62,6 +63,7 @@ def run(config: DictConfig, job: str) -> None:
             model,
             [get_class(config.model.stages[n])(model, data, s, options.seed) for n, s in schedules.items()],
             folder,
+            device,
             partial(
                 build,
                 config.trainer,
@@ -84,7 +86,7 @@ def run(config: DictConfig, job: str) -> None:
         models = {config.model.name: load_model(folder.path)}
         models.setdefault("linear", floor)
         facts = {"checkpoint": "last", "steps": folder.facts()["steps"]}
-        splits = ["valid", "test"] if options.test else ["valid"]
+        splits: list[Split] = ["valid", "test"] if options.test else ["valid"]
         report(models, data, splits, device, folder.path, notes, facts)
 
 

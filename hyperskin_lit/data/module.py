@@ -120,7 +120,7 @@ class PairedData(LightningDataModule):
                 break
 
     def loader(self, dataset: Dataset[Any], indices: Iterable[int]) -> DataLoader[Any]:
-        """Stream some items of a data set. On a CPU, worker processes would only take cores from the model."""
+        """Stream some items of a data set. On a CPU, workers would only take cores from the model."""
         on_gpu = torch.cuda.is_available()
         workers = (
             min(GPU_WORKERS, (os.cpu_count() or 1) - 1) * on_gpu if self.workers is None else self.workers

@@ -9,9 +9,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from hyperskin_lit.networks.misr import before_tanh
 from hyperskin_lit.networks.components import Components
+from hyperskin_lit.networks.misr import before_tanh
 from hyperskin_lit.networks.upsampling import upsample_convolve
+from hyperskin_lit.precision import outside_autocast
 
 
 def reflect_convolve(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -56,14 +57,16 @@ class InverseNetwork(nn.Module):
     def __init__(self, inputs: int, widths: Sequence[int], bands: int, components: int | None) -> None:
         super().__init__()
         self.inputs = Components(inputs, components)
-        self.up = nn.ModuleList(Block(*sizes, upsample_convolve) for sizes in pairwise([self.inputs.width, *widths]))
+        self.up: list[Block] = nn.ModuleList(  # type: ignore[assignment]
+            Block(*sizes, upsample_convolve) for sizes in pairwise([self.inputs.width, *widths])
+        )
         self.output = Block(widths[-1], bands, reflect_convolve)
 
     def forward(self, coefficients: Tensor) -> Tensor:
-        x = self.inputs.encode(coefficients)
+        x = outside_autocast(self.inputs.encode, coefficients)
         for block in self.up:
             x = block(x).relu_()
-        return self.output(x).tanh()
+        return outside_autocast(torch.tanh, self.output(x))
 
     @torch.no_grad()
     def calibrate(self, coefficients: Tensor, bands: Tensor) -> None:

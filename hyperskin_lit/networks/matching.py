@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from hyperskin_lit.networks.components import Components
 from hyperskin_lit.networks.misr import before_tanh
+from hyperskin_lit.precision import outside_autocast
 
 
 class MatchingNetwork(nn.Module):
@@ -22,8 +23,8 @@ class MatchingNetwork(nn.Module):
         self.output = nn.Conv2d(width, self.outputs.width, 1)
 
     def forward(self, coefficients: Tensor) -> Tensor:
-        x = self.inputs.encode(coefficients.contiguous(memory_format=torch.channels_last))
-        return self.outputs.decode(self.output(self.hidden(x).relu_())).tanh_()
+        x = outside_autocast(self.inputs.encode, coefficients.contiguous(memory_format=torch.channels_last))
+        return outside_autocast(self.outputs.decode, self.output(self.hidden(x).relu_())).tanh_()
 
     def calibrate(self, inputs: Tensor, outputs: Tensor) -> None:
         """Fix the principal components from one large batch."""

@@ -6,11 +6,12 @@ import torch
 from torch import Tensor, nn
 
 from hyperskin_lit.networks.signature import COLOURS
+from hyperskin_lit.precision import outside_autocast
 
 
 def before_tanh(values: Tensor) -> Tensor:
     """Invert tanh, staying finite at -1 and 1."""
-    return values.float().clamp(-1 + 1e-5, 1 - 1e-5).atanh()
+    return values.clamp(-1 + 1e-5, 1 - 1e-5).atanh()
 
 
 def skin_pixels(msi: Tensor, percentile: float) -> Tensor:
@@ -48,6 +49,9 @@ class MisrNetwork(nn.Module):
             nn.init.zeros_(self.output.bias)
 
     def forward(self, spectra: Tensor) -> Tensor:
+        return outside_autocast(self._corrected, spectra)
+
+    def _corrected(self, spectra: Tensor) -> Tensor:
         if not self.residual:
             return self.output(self.hidden(spectra).relu_()).tanh()
         spectra = before_tanh(spectra)

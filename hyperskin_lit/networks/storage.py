@@ -59,7 +59,8 @@ def load_model(path: str | Path) -> Reconstructor:
     name = description["architecture"]
     if name not in Reconstructor.architectures:
         raise FileError(f"{path} is a {name!r} model. Import the module that defines it, or upgrade.")
-    signature = {k: tuple(v) if isinstance(v, list) else v for k, v in description["signature"].items()}
+    signature = description["signature"]
+    signature.update({key: tuple(value) for key, value in signature.items() if isinstance(value, list)})
     with torch.random.fork_rng(devices=[]):
         model = Reconstructor.architectures[name](Signature(**signature), **description["settings"])
     model.load_state_dict(tensors)

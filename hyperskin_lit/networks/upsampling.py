@@ -57,10 +57,14 @@ def _edge_correction(x: Tensor, taps: Tensor, mode: str) -> Tensor:
         (batch, 2, 2w, out).
     """
     count, height, width, _ = x.shape
-    rows = x.index_select(1, torch.tensor([0, height - 1, min(1, height - 1), max(height - 2, 0)], device=x.device))
+    rows = x.index_select(
+        1, torch.tensor([0, height - 1, min(1, height - 1), max(height - 2, 0)], device=x.device)
+    )
     edges, inner = rows.transpose(0, 1).flatten(1, 2).chunk(2)
     mixed = ((inner - edges) @ taps[::2].flatten(1, 2).mT).view(2 * count, 3 * width, -1)
-    line = F.interpolate(torch.eye(width, device=x.device, dtype=taps.dtype)[None], scale_factor=2, mode="linear")
+    line = F.interpolate(
+        torch.eye(width, device=x.device, dtype=taps.dtype)[None], scale_factor=2, mode="linear"
+    )
     shifts = F.pad(line / 4, (1, 1), mode=mode)[0].unfold(1, 2 * width, 1).flatten(0, 1)
     return (shifts.T @ mixed).unflatten(0, (2, count)).transpose(0, 1)
 
@@ -89,5 +93,7 @@ def upsample_convolve(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     rows = _edge_correction(pixels, taps, "reflect").permute(0, 3, 1, 2)
     columns = _edge_correction(pixels.transpose(1, 2), taps.transpose(0, 1), "replicate").permute(0, 3, 2, 1)
     for axis, correction in ((2, rows), (3, columns)):
-        out.index_add_(axis, torch.tensor([0, out.shape[axis] - 1], device=x.device), correction.to(out.dtype))
+        out.index_add_(
+            axis, torch.tensor([0, out.shape[axis] - 1], device=x.device), correction.to(out.dtype)
+        )
     return out

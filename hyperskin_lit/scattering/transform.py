@@ -1,6 +1,7 @@
 """The scattering transform as a module."""
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Protocol
 
@@ -60,7 +61,7 @@ class Scattering(nn.Module):
         images = x.reshape(math.prod(batch), height, width).to(dtype)
         out = images.new_empty(len(images), len(self.paths), height // self.stride, width // self.stride)
         with torch.autocast(x.device.type, enabled=False), full_float32(), reusing_memory():
-            plan = _plan(type(self), self.J, self.L, height, width, x.device, dtype)
+            plan = _plan(self.plan, self.J, self.L, height, width, x.device, dtype)
             for start in range(0, len(images), plan.batch):
                 out[start : start + plan.batch] = plan(images[start : start + plan.batch])
         return out.view(*batch, *out.shape[1:])
@@ -95,8 +96,14 @@ BACKENDS: dict[str, type[Scattering]] = {"fast": Scattering, "kymatio": KymatioS
 
 @lru_cache(maxsize=8)
 def _plan(
-    kind: type[Scattering], J: int, L: int, height: int, width: int, device: torch.device, dtype: torch.dtype
+    make: Callable[..., Plan],
+    J: int,
+    L: int,
+    height: int,
+    width: int,
+    device: torch.device,
+    dtype: torch.dtype,
 ) -> Plan:
     # Filters made in inference mode could not serve a later call that needs gradients.
     with torch.inference_mode(False):
-        return kind.plan(J, L, height, width, torch.empty(0, device=device, dtype=dtype))
+        return make(J, L, height, width, torch.empty(0, device=device, dtype=dtype))

@@ -38,7 +38,7 @@ def evaluate(
     """Score each model on each image of a split, reading the images once.
 
     Args:
-        keep: is shown each image, in linear light and with only its true bands, and the first model's prediction.
+        keep: is shown each image, in linear light and with its true bands, and the first model's cube.
     """
     signature = data.signature(split)
     for model in models.values():

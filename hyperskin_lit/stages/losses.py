@@ -21,6 +21,5 @@ LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
 
 
 def weighted_loss(weights: Mapping[str, float], predicted: Tensor, target: Tensor) -> Tensor:
-    """Add up the named losses, in float32."""
-    predicted = predicted.float()
+    """Add up the named losses."""
     return torch.stack([weight * LOSSES[name](predicted, target) for name, weight in weights.items()]).sum()

@@ -26,7 +26,7 @@ PIXELS_A_PASS = 16384
 
 @dataclass(frozen=True)
 class SpectraReader:
-    """Reads `count` of an image's stored pixels, or all. They were shuffled, so any run of them is a fair draw."""
+    """Reads `count` of an image's stored pixels, or all. They were shuffled, so any run is a fair draw."""
 
     count: int | None
 

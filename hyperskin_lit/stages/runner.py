@@ -1,25 +1,21 @@
 """Run a model's stages in order, from wherever the last attempt stopped."""
 
 import copy
-import logging
 import math
 import shutil
 import time
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from lightning.pytorch import Callback, Trainer
+import torch
+from lightning.pytorch import Trainer
 from lightning.pytorch.loggers import Logger
-from lightning.pytorch.plugins.environments import LightningEnvironment
-from lightning.pytorch.utilities.exceptions import SIGTERMException
 
-from hyperskin_lit.allocator import reusing_memory
-from hyperskin_lit.errors import RunError
 from hyperskin_lit.networks import Reconstructor
 from hyperskin_lit.progress import note, progress
 from hyperskin_lit.stages.callbacks import AfterStep, Checkpoints, Stopwatch
+from hyperskin_lit.stages.fitting import fit
 from hyperskin_lit.stages.run_folder import RunFolder
 from hyperskin_lit.stages.stage import Stage
 
@@ -27,13 +23,6 @@ TIMING_SHARE = 0.004
 """The part of a budget spent on timing each stage, up to `LONGEST_TIMING` seconds."""
 
 LONGEST_TIMING = 10
-CURVE_POINTS = 200
-
-EXPECTED_WARNINGS = (
-    ".*does not have many workers",  # On a CPU they would take cores from the model.
-    ".*module.s. in eval mode",  # Frozen batch norm.
-    ".*LeafSpec",  # Lightning's own use of a name that torch has deprecated.
-)
 
 
 @dataclass
@@ -48,6 +37,7 @@ class Runner:
     model: Reconstructor
     stages: Sequence[Stage[Any]]
     folder: RunFolder
+    device: torch.device
     trainer: Callable[..., Trainer]
     logger: Callable[[str], Logger]
     checkpoint_seconds: float
@@ -84,7 +74,7 @@ class Runner:
             rehearsal.steps = 10**6
             stopwatch = Stopwatch(min(budget * TIMING_SHARE, LONGEST_TIMING))
             rehearsal.prepare(self.folder.scratch / "rehearsal", rehearsal=True)
-            self._fit(rehearsal, [stopwatch], logger=False)
+            fit(rehearsal, self.trainer, [stopwatch])
             seconds = budget * stage.schedule.share / shares * stage.budget_used()
             steps[stage.name] = max(1, round(seconds / stopwatch.step_seconds()))
         shutil.rmtree(self.folder.scratch / "rehearsal", ignore_errors=True)
@@ -95,38 +85,14 @@ class Runner:
         def save(stage: Stage[Any]) -> None:
             self._save(index, stage.step, stage.trainer.optimizers[0].state_dict())
 
-        self.model.to(self._trainer([], False, 1).strategy.root_device)
+        self.model.to(self.device)
         stage.prepare(self.folder.scratch / stage.name, rehearsal=False)
         started, steps = time.monotonic(), stage.steps - stage.first_step
         with progress(f"Training {stage.name}", steps) as advance:
             callbacks = [AfterStep(advance), Checkpoints(save, self.checkpoint_seconds)]
-            self._fit(stage, callbacks, self.logger(stage.name))
+            fit(stage, self.trainer, callbacks, self.logger(stage.name))
         note(f"Trained {stage.name}: {steps} steps in {time.monotonic() - started:.0f} s.")
 
     def _save(self, stage: int, step: int, optimizer: dict[str, Any] | None) -> None:
         state = {"stage": stage, "step": step, "optimizer": optimizer, "model": self.model.state_dict()}
         self.folder.save_checkpoint(state)
-
-    def _trainer(self, callbacks: list[Callback], logger: Logger | bool, steps: int) -> Trainer:
-        logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
-        return self.trainer(
-            devices=1,
-            max_epochs=1,
-            callbacks=callbacks,
-            logger=logger,
-            log_every_n_steps=max(1, steps // CURVE_POINTS),
-            enable_checkpointing=False,
-            enable_progress_bar=False,
-            enable_model_summary=False,
-            plugins=[LightningEnvironment()],  # Under SLURM too, a run resumes from its own checkpoint.
-        )
-
-    def _fit(self, stage: Stage[Any], callbacks: list[Callback], logger: Logger | bool) -> None:
-        with warnings.catch_warnings(), reusing_memory():
-            for message in EXPECTED_WARNINGS:
-                warnings.filterwarnings("ignore", message)
-            try:
-                self._trainer(callbacks, logger, stage.steps - stage.first_step).fit(stage)
-            except SIGTERMException:
-                # Lightning would exit with 0, as if the job had finished.
-                raise RunError(f"Stopped by SIGTERM in {stage.name}. The same command resumes.") from None

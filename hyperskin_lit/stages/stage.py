@@ -102,7 +102,9 @@ class Stage(LightningModule, Generic[Model]):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         parameters = nn.ModuleList(self.networks()).parameters()
-        optimizer: torch.optim.Optimizer = instantiate(self.schedule.optimizer, _convert_="all", _partial_=True)(parameters)
+        optimizer: torch.optim.Optimizer = instantiate(
+            self.schedule.optimizer, _convert_="all", _partial_=True
+        )(parameters)
         if self.optimizer_state is not None:
             optimizer.load_state_dict(self.optimizer_state)
         return optimizer
@@ -114,7 +116,7 @@ class Stage(LightningModule, Generic[Model]):
     def on_train_start(self) -> None:
         if self.schedule.calibrate and self.first_step == 0:
             batches = self.batches()
-            with torch.no_grad():
+            with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
                 self.calibrate([self._here(x) for step in range(CALIBRATION_STEPS) for x in batches[step]])
         self.model.train(not self.schedule.calibrate)
 
@@ -131,8 +133,8 @@ class Stage(LightningModule, Generic[Model]):
         if not total.isfinite():
             names = ", ".join(sorted({name for sample in batch for name in sample.names}))
             raise RunError(
-                f"The {self.name} loss became {total.item()} at step {self.step + 1}, on {names}. The last good "
-                f"checkpoint is kept. Try a new run with a lower recipe.{self.name}.learning_rate."
+                f"The {self.name} loss became {total.item()} at step {self.step + 1}, on {names}. The last "
+                f"good checkpoint is kept. Try a new run with a lower recipe.{self.name}.learning_rate."
             )
         [group] = optimizer.param_groups
         group["lr"] = self.schedule.rate(self.step, self.steps)
