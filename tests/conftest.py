@@ -13,3 +13,8 @@ def shared():
     if not folder:
         pytest.skip("needs real data: set HYPERSKIN_TEST_DATA")
     return Path(folder).resolve()
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("HYPERSKIN_CACHE", str(tmp_path / "cache"))

@@ -48,7 +48,7 @@ joint:
   batch: 8
   stack: ${.batch}
   crop: 32
-  exposure: 1.5
+  exposure: 2.5
   shuffle: true
   optimizer: ${..optimizer}
   learning_rate: 0.003

@@ -10,7 +10,7 @@ import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.errors import OverrideParseException
+from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
@@ -41,7 +41,7 @@ def _swept_keys(arguments: Sequence[str]) -> list[str]:
         if "=" in argument and not argument.startswith("-"):
             try:
                 override = OverridesParser.create().parse_override(argument)
-            except OverrideParseException:
+            except HydraException:
                 key, _, value = argument.partition("=")
                 example = f"'{key}=\"{value}\"'"
                 raise ConfigError(f"Hydra cannot parse {argument}. Quote it like this: {example}") from None

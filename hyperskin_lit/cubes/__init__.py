@@ -2,7 +2,15 @@
 
 from hyperskin_lit.cubes.cube import Cube
 from hyperskin_lit.cubes.folders import image_name, list_images
-from hyperskin_lit.cubes.read import coding_of, is_photo, read_cube, read_mask, read_unit, source_files
+from hyperskin_lit.cubes.read import (
+    coding_of,
+    in_unit_range,
+    is_photo,
+    read_cube,
+    read_mask,
+    read_unit,
+    source_files,
+)
 from hyperskin_lit.cubes.tables import Row, read_table
 from hyperskin_lit.cubes.write import FORMATS, write_cube, written_files
 
@@ -12,6 +20,7 @@ __all__ = [
     "Row",
     "coding_of",
     "image_name",
+    "in_unit_range",
     "is_photo",
     "list_images",
     "read_cube",

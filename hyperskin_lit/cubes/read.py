@@ -41,9 +41,9 @@ def read_unit(path: str | Path, *, scale: float | None = None, usual_scale: floa
     low, high = _finite_range(path, stored)
     if is_photo(path):
         scale = np.iinfo(stored.dtype).max
-    elif scale is None and not _in_unit_range(low, high):
+    elif scale is None and not in_unit_range(low, high):
         scale = usual_scale
-    if not _in_unit_range(low / (scale or 1), high / (scale or 1)):
+    if not in_unit_range(low / (scale or 1), high / (scale or 1)):
         raise FileError(
             f"{path} has values from {low:g} to {high:g}, not 0..{scale or 1:g}. To have them divided by "
             "the value that stands for 1, state the scale (`--scale` or `data.scale`)."
@@ -144,7 +144,8 @@ def _reading(path: Path) -> Iterator[None]:
         ) from error
 
 
-def _in_unit_range(low: float, high: float) -> bool:
+def in_unit_range(low: float, high: float) -> bool:
+    """Say whether values from `low` to `high` pass for 0..1."""
     return UNIT_RANGE[0] <= low and high <= UNIT_RANGE[1]
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, get_type_hints
 
 import torch
 from lightning.pytorch import LightningDataModule
@@ -22,6 +22,7 @@ from hyperskin_lit.progress import note, track
 from hyperskin_lit.scattering import Scattering
 
 GPU_WORKERS = 8
+NUMBERS = {int: int, int | None: int | None, float | None: float | int | None}
 
 
 @dataclass(eq=False, kw_only=True)
@@ -43,6 +44,12 @@ class PairedData(LightningDataModule):
 
     def __post_init__(self) -> None:
         super().__init__()
+        for name, kind in get_type_hints(type(self)).items():
+            value = getattr(self, name, None)
+            if kind in NUMBERS and not isinstance(value, NUMBERS[kind]):
+                raise ConfigError(
+                    f"data.{name} must be a {'whole ' * (kind != float | None)}number, not {value!r}."
+                )
         if self.coding not in (None, "linear", "gamma"):
             raise ConfigError(f"data.coding is {self.coding!r}. Choose linear or gamma.")
         self.store = ImageStore(self.cache)

@@ -35,7 +35,7 @@ def assign_splits(records: list[Record], fold: int | None, folds: int) -> list[R
 
     if shared := sorted({*_people(records, "train")} & {*_people(records, "valid")}):
         raise DatasetError(
-            f"{', '.join(shared)} are in both the training and the validation split. "
+            f"People in both the training and the validation split: {', '.join(shared)}. "
             "Keep each person in one, or set data.fold to split by person."
         )
     for split in ("test", "valid"):

@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hyperskin_lit.allocator import reusing_memory
+from hyperskin_lit.cubes import in_unit_range
 from hyperskin_lit.errors import HyperskinError
 from hyperskin_lit.networks.signature import Signature
 from hyperskin_lit.networks.tiling import tiled
@@ -76,6 +77,11 @@ class Reconstructor(nn.Module):
             )
         if not msi.is_floating_point():
             raise HyperskinError(f"The model takes floats in 0..1, not {msi.dtype}. Divide by the scale.")
+        low, high = msi.detach().aminmax()
+        if not in_unit_range(float(low), float(high)):
+            raise HyperskinError(
+                f"The model takes 0..1, not values from {low:g} to {high:g}. Divide by the scale."
+            )
         return self.in_tiles(self.reconstruct, msi, len(self.signature.output_bands))
 
     def in_tiles(self, function: Callable[..., Tensor], msi: Tensor, bands: int) -> Tensor:

@@ -45,7 +45,7 @@ class Branch(nn.Module):
 
     def __init__(self, bands: list[int], matching: MatchingNetwork, inverse: InverseNetwork) -> None:
         super().__init__()
-        self.register_buffer("bands", torch.tensor(bands))
+        self.register_buffer("bands", torch.tensor(bands), persistent=False)
         self.matching, self.inverse = matching, inverse
 
 

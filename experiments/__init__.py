@@ -1,0 +1,1 @@
+"""Drivers of tables, figures and benchmarks."""

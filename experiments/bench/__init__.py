@@ -1,0 +1,1 @@
+"""`make bench`: our speed against the peers, and that of the commands from a cold start."""

@@ -1,0 +1,223 @@
+import csv
+import json
+import os
+import signal
+from importlib import resources
+
+import pytest
+import torch
+from filelock import FileLock
+from hydra import compose, initialize_config_module
+from omegaconf import OmegaConf
+from safetensors.torch import load_file
+
+from hyperskin_lit import load_model
+from hyperskin_lit.cli.launch import quoted
+from hyperskin_lit.cli.main import main
+from hyperskin_lit.data.images import ImageStore
+from hyperskin_lit.networks.scattering_model import ScatteringModel
+from hyperskin_lit.stages.stage import Stage
+from tests.examples import CHALLENGE, TINY, write_set
+
+
+@pytest.fixture
+def root(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return write_set(tmp_path / "Skin (2024, v=2)")
+
+
+@pytest.fixture
+def train(root):
+    return lambda *overrides: main(["train", "data=hyperskin", f"data.root={root}", *TINY, *overrides])
+
+
+def metrics(folder):
+    with open(f"{folder}/metrics.json") as file:  # noqa: PTH123
+        return json.load(file)
+
+
+def test_a_run_writes_its_folder_and_evaluate_agrees(train, root, tmp_path, capsys):
+    assert train("out=a") == 0
+    printed = capsys.readouterr()
+    assert "linear" in printed.out
+    assert "narrower than published" in printed.err
+    found = metrics("a")
+    assert list(found["steps"]) == ["matching", "inverse", "joint", "misr"]
+    assert found["checkpoint"] == "last"
+    assert found["baselines"]["linear"]["test"]["sam"]["mean"] < 1e-4 < found["test"]["sam"]["mean"]
+    assert not found["valid"]["by_subject"].keys() & found["test"]["by_subject"].keys()
+    assert "${" not in (tmp_path / "a/config.yaml").read_text()
+    assert "p009_smile_left" in (tmp_path / "a/report.html").read_text()
+    rows = list(csv.DictReader((tmp_path / "a/per_image.csv").read_text().splitlines()))
+    assert [(row["name"], row["pixels"]) for row in rows] == [
+        ("p009_neutral_front", "180"),
+        ("p009_smile_left", "180"),
+    ]
+    assert "joint/loss" in (tmp_path / "a/logs/joint/version_0/metrics.csv").read_text()
+    assert not (tmp_path / "a/unfinished").exists()
+
+    assert (
+        main(["evaluate", "weights=a/model.safetensors", "data=hyperskin", f"data.root={root}", "out=b"]) == 0
+    )
+    assert metrics("b")["test"] == found["test"]
+    assert main(["evaluate", "weights=a", "data=hyperskin", f"data.root={root}", "data.task=rgb"]) == 1
+    assert "4 channels to 6 bands, but the data has 3" in capsys.readouterr().err
+
+
+def test_training_learns(tmp_path):
+    phantom = ["data.people=4", "data.test_people=1", "data.size=32", f"out={tmp_path}/a"]
+    short = [
+        f"recipe.{stage}.epochs={n}"
+        for stage, n in (("matching", 0.5), ("inverse", 1), ("joint", 3), ("misr", 1))
+    ]
+    assert main(["train", *phantom, *short, "recipe.joint.crop=16"]) == 0
+    found = metrics(tmp_path / "a")
+    assert found["synthetic"]
+    assert "Synthetic data" in (tmp_path / "a/report.html").read_text()
+    assert found["test"]["sam"]["mean"] < 0.15  # A flat spectrum scores about 0.35.
+
+
+def test_a_second_run_scatters_no_unaugmented_image_and_misr_predicts_once(train, monkeypatch):
+    assert train("out=a") == 0
+    monkeypatch.delattr(ImageStore, "_scatter")
+    calls, uncorrected = [], ScatteringModel.uncorrected
+    monkeypatch.setattr(ScatteringModel, "uncorrected", lambda *a: calls.append(1) or uncorrected(*a))
+    assert train("out=b", "seed=1", "recipe.misr.epochs=2") == 0
+    assert len(calls) == 4
+
+
+def test_the_cache_does_not_change_the_result(train):
+    assert train("out=a", "cache.max_gb=0") == train("out=b") == 0
+    torch.testing.assert_close(*(load_file(f"{run}/model.safetensors") for run in "ab"), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("stop", [("matching", 2), ("inverse", 3), ("joint", 0), ("misr", 1)])
+def test_a_stopped_run_resumes_to_the_same_weights(train, monkeypatch, capsys, stop):
+    assert train("out=whole") == 0
+
+    def terminate(stage, *_):
+        if (stage.name, stage.step) == stop:
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Stage, "on_train_batch_start", terminate)
+        assert train("out=broken") == 1
+    assert "same command resumes" in capsys.readouterr().err
+    assert train("out=broken") == 0
+    assert "Trained matching: 4 steps" not in capsys.readouterr().err
+    weights = (load_file(f"{run}/model.safetensors") for run in ("whole", "broken"))
+    torch.testing.assert_close(*weights, rtol=0, atol=0)
+
+
+def test_a_budget_becomes_steps_once(train):
+    assert train("out=a", "budget=1", "test=false") == 0
+    first = metrics("a")
+    assert "test" not in first
+    assert train("out=a", "budget=1") == 0
+    assert (metrics("a")["steps"], metrics("a")["valid"]) == (first["steps"], first["valid"])
+
+
+def test_a_run_belongs_to_one_config_one_data_set_and_one_process(train, root, capsys):
+    assert train("out=a", "model=linear") == 0
+    assert train("out=a", "model=linear", "seed=1") == 1
+    assert "seed: 0 -> 1" in capsys.readouterr().err
+    with FileLock("a/.lock"):
+        assert train("out=a", "model=linear") == 1
+    assert "Another process" in capsys.readouterr().err
+    write_set(root, height=16)
+    assert train("out=a", "model=linear") == 1
+    assert "files have changed" in capsys.readouterr().err
+
+
+def test_a_nan_loss_stops_the_run(train, tmp_path, capsys):
+    assert train("out=a", "recipe.inverse.loss.l1=nan") == 1
+    assert "inverse loss became nan" in capsys.readouterr().err
+    assert torch.load(tmp_path / "a/unfinished/checkpoint.pt")["stage"] == 1
+
+
+def test_the_paper_recipe_records_its_departures(root):
+    short = [f"recipe.{stage}.epochs=1" for stage in ("matching", "inverse", "misr")]
+    assert main(["train", "data=hyperskin", f"data.root={root}", "recipe=paper", *short, "out=a"]) == 0
+    assert metrics("a")["steps"] == {"matching": 1, "inverse": 1, "misr": 4}
+    [departures] = metrics("a")["notes"]
+    assert "batch norm sees 1 of a step's 6 images" in departures
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        ["data.task=rgb"],
+        ["scattering.J=1", "scattering.L=3"],
+        ["scattering.backend=kymatio"],
+        ["recipe.misr.epochs=0"],
+    ],
+)
+def test_other_settings_train(train, overrides):
+    assert train("out=a", *overrides) == 0
+    assert 0 < metrics("a")["test"]["sam"]["mean"] < 0.5
+    assert (load_model("a").misr is None) == (overrides == ["recipe.misr.epochs=0"])
+
+
+def test_a_manifest_with_folds(root):
+    folders = {role: CHALLENGE[role].format(split="train") for role in ("rgb", "vis")}
+    names = [path.stem for path in (root / folders["vis"]).iterdir()]
+    rows = [f"{folders['rgb']}/{name}.png;{folders['vis']}/{name}.mat" for name in names]
+    (root / "pairs.csv").write_text("\n".join(["input;cube", *rows]))
+    settings = [f"data.root={root}/pairs.csv", "data.folds=3", "data.wavelengths=[400,700]", "model=linear"]
+    assert main(["train", "-m", "data=manifest", *settings, "data.fold=0,1,2", "out=sweep"]) == 0
+    tested = [
+        person for fold in range(3) for person in metrics(f"sweep/data.fold={fold}")["test"]["by_subject"]
+    ]
+    assert sorted(tested) == ["p001", "p002", "p003"]
+    assert load_model("sweep/data.fold=0").signature.wavelengths == (400, 550, 700)
+
+
+def test_a_failed_job_is_named_and_the_others_finish(train, capsys):
+    assert train("model=linear", "data.fold=7,0", "data.folds=3", "out=sweep", "-m") == 1
+    assert "these jobs failed: data.fold=7" in capsys.readouterr().err
+    assert metrics("sweep/data.fold=0")["test"]["images"] == 2
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("budget=soon", "budget: Value 'soon'"),
+        ("budget=0", "budget must be above 0"),
+        ("recipe.joint.batch=0", "recipe.joint.batch must be above 0"),
+        ("+recipe.joint.bach=1", "bach"),
+        ("scattering.backend=fft", "Choose from fast, kymatio"),
+        ("data.coding=srgb", "linear or gamma"),
+        ("data.fold=first", "data.fold"),
+        ("data.root=nowhere", "nowhere is not a folder"),
+        ("trainer.precision=16", "32 or bf16-mixed"),
+        ("data.camera=a(b", "'data.camera=\"a(b\"'"),
+    ],
+)
+def test_a_bad_setting_gets_one_message(train, capsys, override, message):
+    assert train(override) == 1
+    assert message in capsys.readouterr().err
+
+
+def test_commas_between_existing_paths_still_sweep(tmp_path):
+    assert quoted(f"data.root={tmp_path},{tmp_path}") == f'data.root="{tmp_path}","{tmp_path}"'
+    assert quoted("data.root=a(b, c)") == 'data.root="a(b, c)"'
+
+
+def choices():
+    for group in resources.files("hyperskin_lit.conf").iterdir():
+        if group.is_dir() and group.name != "shared":
+            yield from (f"{group.name}={file.stem}" for file in group.glob("*.yaml"))
+
+
+@pytest.mark.parametrize("choice", sorted(choices()))
+def test_every_config_composes(choice):
+    with initialize_config_module("hyperskin_lit.conf", version_base="1.3"):
+        config = OmegaConf.to_container(compose("train", [choice]), resolve=True)
+    assert config["model"]["network"]["_target_"].startswith("hyperskin_lit.networks.")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("precision", ["32", "bf16-mixed"])
+def test_training_on_a_gpu(train, precision):
+    assert train("out=a", "trainer.accelerator=gpu", f"trainer.precision={precision}") == 0
+    assert metrics("a")["test"]["sam"]["mean"] < 0.5
