@@ -1,22 +1,35 @@
 """The last low-pass of the half-resolution paths."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 BLOCK = 64
-"""Samples that are taken in at a time."""
-
 REACH = 16
-MOMENTS = 5
+
+
+class Block(NamedTuple):
+    """What `BLOCK` consecutive samples add to the outputs.
+
+    Attributes:
+        near: runs of outputs, each with its exact (outputs, samples) weights.
+        moments: (4, samples).
+    """
+
+    near: list[tuple[slice, Tensor]]
+    moments: Tensor
 
 
 class BlockedLowPass:
     """Multiply by a low-pass matrix, a block of the signal at a time, at a fraction of the cost.
 
     Kymatio crops the half-resolution filter in frequency, which leaves a tail that alternates in
-    sign and falls as 1/n^2: too slowly to cut off. Outputs within `REACH` of a block get their
-    exact weights. Further away the tail is smooth apart from its sign, so a few alternating
-    moments of the block stand for it, to about 1e-6.
+    sign and falls as 1/n^2: too slowly to cut off. Outputs within `REACH` samples of a block get their
+    exact weights. Further away the tail is smooth apart from its sign, so the block's
+    mean and three alternating moments stand for it.
 
     Args:
         matrix: (outputs, samples); output i is centred on sample 2(i + 1), and the signal is periodic.
@@ -25,42 +38,29 @@ class BlockedLowPass:
 
     def __init__(self, matrix: Tensor, like: Tensor) -> None:
         outputs, samples = matrix.shape
-        self.near, self.weights, far = [], [], []
-        for index, block in enumerate(matrix.split(BLOCK, dim=1)):
-            length = block.shape[1]
-            ahead = (2 * torch.arange(1, outputs + 1) - index * BLOCK + REACH) % samples
-            near = (ahead < length + 2 * REACH).nonzero()[:, 0]
-            powers = torch.linspace(-1, 1, length, dtype=block.dtype)[:, None] ** torch.arange(MOMENTS)
-            moments = torch.linalg.qr(powers * (-1) ** torch.arange(length)[:, None]).Q
-            self.near.append(near.to(like.device))
-            self.weights.append(torch.cat([block[near], moments.T]).to(like))
-            far.append(block.index_fill(0, near, 0) @ moments)
+        self.blocks, far = [], []
+        for index, weights in enumerate(matrix.split(BLOCK, dim=1)):
+            length = weights.shape[1]
+            near = (2 * torch.arange(1, outputs + 1) - index * BLOCK + REACH) % samples < length + 2 * REACH
+            changes = F.pad(near, (1, 1)).diff().nonzero().view(-1, 2)
+            runs = [slice(*ends) for ends in changes.tolist()]
+            place = torch.linspace(-1, 1, length, dtype=matrix.dtype)
+            sign = (-1) ** torch.arange(length)
+            moments = torch.linalg.qr(torch.stack([sign, sign * place, sign * place**2, place**0], dim=1)).Q
+            self.blocks.append(Block([(run, weights[run].to(like)) for run in runs], moments.T.to(like)))
+            far.append(weights.masked_fill(near[:, None], 0) @ moments)
         self.far = torch.cat(far, dim=1).to(like)
 
-    def __call__(self, signal: Tensor) -> Tensor:
-        """Map (samples, width) to (outputs, width)."""
-        running = RunningLowPass(self)
-        for block in signal.split(BLOCK):
-            running.add(block)
-        return running.result()
+    def __call__(self, pieces: Iterable[Tensor], out: Tensor) -> Tensor:
+        """Add the low-pass of a (samples, width) signal to the (outputs, width) `out`.
 
-
-class RunningLowPass:
-    """One application of a `BlockedLowPass`, to a signal that is never whole in memory."""
-
-    def __init__(self, low_pass: BlockedLowPass) -> None:
-        self.low_pass = low_pass
-        self.moments: list[Tensor] = []
-
-    def add(self, block: Tensor) -> None:
-        """Take the next (BLOCK, width) samples. The last block is shorter."""
-        if not self.moments:
-            self.sums = block.new_zeros(len(self.low_pass.far), block.shape[1])
-        near = self.low_pass.near[len(self.moments)]
-        products = self.low_pass.weights[len(self.moments)] @ block
-        self.sums.index_add_(0, near, products[: len(near)])
-        self.moments.append(products[len(near) :].clone())
-
-    def result(self) -> Tensor:
-        """Return the (outputs, width) result."""
-        return self.sums.addmm_(self.low_pass.far, torch.cat(self.moments))
+        Args:
+            pieces: the signal, cut at multiples of `BLOCK`, so that it need never be whole in memory.
+        """
+        moments = []
+        signal = (samples for piece in pieces for samples in piece.split(BLOCK))
+        for samples, block in zip(signal, self.blocks, strict=True):
+            for run, weights in block.near:
+                out[run].addmm_(weights, samples)
+            moments.append(block.moments @ samples)
+        return out.addmm_(self.far, torch.cat(moments))

@@ -57,8 +57,9 @@ class Filter:
 
 
 def modulus(real: Tensor, imaginary: Tensor) -> Tensor:
-    """Return |real + i imaginary|, with a gradient of zero, not NaN, at zero."""
-    return torch.addcmul(real.new_full((), 1e-30), real, real).addcmul_(imaginary, imaginary).sqrt_()
+    """Return |real + i imaginary|, overwriting `real`. The gradient at zero is zero, not NaN."""
+    power = real.square_().addcmul_(imaginary, imaginary)
+    return (power + 1e-30 if power.requires_grad else power).sqrt_()
 
 
 class Wavelets:
@@ -84,7 +85,8 @@ class Wavelets:
 
     def __call__(self, plane: Tensor) -> list[Tensor]:
         g, a, b, c, s = self.g, self.a, self.b, self.c, self.s
-        upright = modulus(g.along(a.down(plane)), g.along(b.down(plane)))
+        across = g.along(plane)
+        upright = modulus(a.down(across), b.down(across))
         by_g = g.down(plane)
         level = modulus(a.along(by_g), b.along(by_g))
         by_c, by_s = c.down(plane), s.down(plane)

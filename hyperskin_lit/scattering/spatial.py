@@ -5,18 +5,21 @@ processor's cache. Within a strip, every image and path lies side by side in one
 with a halo that absorbs what the filters drag in from its neighbours.
 """
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import torch
 from torch import Tensor
 
 from hyperskin_lit.scattering.bank import filter_taps, low_pass_matrix, padded_indices, padded_size
-from hyperskin_lit.scattering.low_pass import BLOCK, BlockedLowPass, RunningLowPass
+from hyperskin_lit.scattering.low_pass import BLOCK, BlockedLowPass
 from hyperskin_lit.scattering.separable import LANES, Filter, Wavelets, root, trimmed
 
 J, L = 2, 4
 FINE, COARSE = 3, 7  # The radii of each scale's filters. Those of the low-pass are the coarse ones.
 HALO = 12  # Columns on each side: both radii, rounded up to keep the subsampling in phase.
-STRIP_WIDTH = {"cpu": 1200}  # Images are put side by side up to this many columns.
-ACCELERATOR_STRIP_WIDTH = 64_000
+CPU_STRIP_PIXELS = 1_300_000
+ACCELERATOR_STRIP_PIXELS = 20_000_000
 
 
 class SpatialScattering:
@@ -31,24 +34,35 @@ class SpatialScattering:
         self.down = BlockedLowPass(low_pass_matrix(J, self.height, level=1), like)
         self.across = BlockedLowPass(low_pass_matrix(J, self.width, level=1), like)
         spare = -(self.width + 2 * HALO) % (4 * LANES)
-        self.rows = padded_indices(height, J, FINE + COARSE, FINE + COARSE).to(like.device)
-        self.columns = padded_indices(width, J, HALO, HALO + spare).to(like.device)
-        self.batch = max(1, STRIP_WIDTH.get(like.device.type, ACCELERATOR_STRIP_WIDTH) // len(self.columns))
+        columns = padded_indices(width, J, HALO, HALO + spare).to(like.device)
+        left = HALO + (self.width - width) // 2
+        self.left, self.right, self.columns = columns[:left], columns[left + width :], len(columns)
+
+        pixels = CPU_STRIP_PIXELS if like.is_cpu else ACCELERATOR_STRIP_PIXELS
+        rows = padded_indices(height, J, FINE + COARSE, FINE + COARSE).to(like.device)
+        blocks = max(1, pixels // (2 * BLOCK * self.columns))
+        tops = list(range(0, max(self.height - BLOCK, 1), 2 * BLOCK * blocks))
+        self.strips = [rows[top : end + 2 * (FINE + COARSE)] for top, end in pairwise([*tops, self.height])]
+        self.batch = max(1, pixels // (len(rows) * self.columns))
 
     def __call__(self, images: Tensor) -> Tensor:
         """Map (images, H, W) to (images, 25, H/4, W/4)."""
-        count = len(images)
-        halved, smoothed = RunningLowPass(self.down), []
-        for top in range(0, self.height, 2 * BLOCK):
-            rows = self.rows[top : top + 2 * (BLOCK + FINE + COARSE)]
-            strip = images.transpose(0, 1).index_select(0, rows)
-            strip = strip.gather(2, self.columns.expand(len(rows), count, -1)).flatten(1)
-            signals = torch.cat([strip[FINE:-FINE], *self.fine(strip)], dim=1)
-            halved.add(torch.cat(self.coarse(signals), dim=1))
-            smoothed.append(self.smooth.along(self.smooth.down(signals)))
+        count, columns = len(images), self.columns
+        height, width = self.height // 4 - 2, self.width // 4 - 2
+        smoothed = []
 
-        first = torch.cat(smoothed)[1:-1].view(-1, 1 + L, count, len(self.columns) // 4)
-        first = first.narrow(3, HALO // 4 + 1, self.width // 4 - 2).permute(2, 1, 0, 3)
-        second = halved.result().view(-1, len(self.columns) // 2).narrow(1, HALO // 2, self.width // 2)
-        second = self.across(second.T).view(first.shape[3], first.shape[2], L, 1 + L, count)
-        return torch.cat([first, *second.permute(3, 4, 2, 1, 0)], dim=1)
+        def strips() -> Iterator[Tensor]:
+            for rows in self.strips:
+                strip = images.transpose(0, 1).index_select(0, rows)
+                strip = torch.cat([strip[..., self.left], strip, strip[..., self.right]], dim=2).flatten(1)
+                signals = torch.cat([strip[FINE:-FINE], *self.fine(strip)], dim=1)
+                smoothed.append(self.smooth.along(self.smooth.down(signals)))
+                yield torch.cat(self.coarse(signals), dim=1)
+
+        coarse = self.down(strips(), images.new_zeros(height, L * (1 + L) * count * columns // 2))
+        coarse = coarse.view(-1, columns // 2).narrow(1, HALO // 2, self.width // 2)
+        transposed = images.new_empty_strided((width, len(coarse)), (1, width)).zero_()
+        coarse = self.across([coarse.T], transposed).T
+        coarse = coarse.view(height, L, 1 + L, count, width).permute(2, 3, 1, 0, 4)
+        fine = torch.cat(smoothed)[1:-1].view(height, 1 + L, count, -1).narrow(3, HALO // 4 + 1, width)
+        return torch.cat([fine.permute(2, 1, 0, 3), *coarse], dim=1)

@@ -58,7 +58,8 @@ def test_the_blocked_low_pass_is_its_matrix_on_long_signals():
     matrix = low_pass_matrix(2, 2056, level=1)
     signal = torch.rand(1028, 3, dtype=torch.float64)
     signal[:, 0] = torch.arange(1028) % 2
-    torch.testing.assert_close(BlockedLowPass(matrix, signal)(signal), matrix @ signal, rtol=0, atol=3e-5)
+    found = BlockedLowPass(matrix, signal)(signal.split(128), signal.new_zeros(len(matrix), 3))
+    torch.testing.assert_close(found, matrix @ signal, rtol=0, atol=3e-5)
 
 
 def test_any_batch_shape_layout_and_type():
