@@ -17,7 +17,11 @@ from hyperskin_lit.precision import outside_autocast
 
 def reflect_convolve(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """Return conv2d(reflect_pad(x), weight, bias) for a 3x3 weight."""
-    return F.conv2d(F.pad(x, (1, 1, 1, 1), mode="reflect"), weight, bias)
+    bands, spare = len(weight), -len(weight) % 8  # 32 outputs take a fifth less time than 31.
+    weight = F.pad(weight, (0, 0, 0, 0, 0, 0, 0, spare))
+    bias = None if bias is None else F.pad(bias, (0, spare))
+    out = F.conv2d(F.pad(x, (1, 1, 1, 1), mode="reflect"), weight, bias)
+    return out.movedim(1, -1)[..., :bands].contiguous().movedim(-1, 1)
 
 
 class Block(nn.Module):

@@ -5,6 +5,8 @@ convolution, so it can come last, and the convolution then never multiplies the 
 leaves a quarter of the arithmetic, with the same result and gradients.
 """
 
+from functools import partial
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -13,8 +15,28 @@ WIDE = 256
 """From this many channels in and out, a CPU gains by trading multiplications for additions."""
 
 
-def _spread(x: Tensor, taps: Tensor, axis: int = 1) -> Tensor:
-    """Convolve as if zeros lay between the pixels, in 7 products for 3 pixels instead of 9 an axis.
+def _spread(x: Tensor, taps: Tensor) -> Tensor:
+    """Convolve as if zeros lay between the pixels, with the edges replicated.
+
+    Args:
+        x: (batch, in, h, w).
+        taps: (3, 3, out, in).
+
+    Returns:
+        (batch, out, 2h + 3, 2w + 3), which the blur brings to (2h, 2w).
+    """
+    in_bf16 = x.dtype == torch.bfloat16 or torch.is_autocast_enabled("cpu")
+    if not x.is_cpu or in_bf16 or min(taps.shape[2:]) < WIDE:
+        padded = F.pad(x, (1, 1, 1, 1), mode="replicate")
+        return F.conv_transpose2d(padded, taps.flip(0, 1).permute(3, 2, 0, 1), stride=2, padding=1)
+    height, width = x.shape[2:]
+    padding = (1, 2 + -(width + 2) % 3, 1, 2 + -(height + 2) % 3)
+    padded = F.pad(x, padding, mode="replicate").movedim(1, -1)
+    return _winograd(padded, taps, (2 * height + 3, 2 * width + 3)).movedim(-1, 1)
+
+
+def _winograd(x: Tensor, taps: Tensor, size: tuple[int, ...]) -> Tensor:
+    """Do `_spread`'s work with 7 products for 3 pixels on each axis, in place of 9.
 
     Along an axis, z[2j] = w1 x[j] and z[2j + 1] = w0 x[j] + w2 x[j + 1]. The second is a filter of
     two taps, for which Winograd's F(3, 2) gives three outputs from four products.
@@ -22,25 +44,30 @@ def _spread(x: Tensor, taps: Tensor, axis: int = 1) -> Tensor:
     Args:
         x: (batch, 3m + 1, 3n + 1, in).
         taps: (3, 3, out, in).
-
-    Returns:
-        (batch, 6m, 6n, out).
+        size: of the result, at most (6m, 6n), on the axes that are still to do.
     """
-    if axis == 3:
-        return F.conv2d(x.contiguous().permute(0, 3, 1, 2), taps[..., None, None]).permute(0, 2, 3, 1)
+    if not size:
+        return F.conv2d(x.contiguous().movedim(-1, 1), taps[..., None, None]).movedim(1, -1)
+    axis = 3 - len(size)
     w0, w1, w2 = taps
     body, last = x.split([x.shape[axis] - 1, 1], dim=axis)
     x0, x1, x2 = body.unflatten(axis, (-1, 3)).unbind(axis + 1)
     x3 = torch.cat([x0.narrow(axis, 1, x0.shape[axis] - 1), last], dim=axis)
-    plus = _spread(x1 + x2, (w0 + w2) / 2, axis + 1)
-    minus = _spread(x2 - x1, (w0 - w2) / 2, axis + 1)
-    middle = plus - minus
-    both = plus.add_(minus)
-    odd = _spread(x0 - x2, w0, axis + 1).add_(both), middle, _spread(x3 - x1, w2, axis + 1).add_(both)
-    even = _spread(body, w1, axis + 1).unflatten(axis, (-1, 3)).unbind(axis + 1)
-    return torch.stack([z for pair in zip(even, odd, strict=True) for z in pair], axis + 1).flatten(
-        axis, axis + 1
-    )
+    product = partial(_winograd, size=size[1:])
+    plus, minus = product(x1 + x2, (w0 + w2) / 2), product(x2 - x1, (w0 - w2) / 2)
+    out = plus.new_empty(*plus.shape[:axis], size[0], *plus.shape[axis + 1 :])
+
+    def put(phase: int, values: Tensor) -> None:
+        count = len(range(phase, size[0], 6))
+        out[(slice(None),) * axis + (slice(phase, None, 6),)] = values.narrow(axis, 0, count)
+
+    put(3, plus - minus)
+    plus.add_(minus)
+    put(1, product(x0 - x2, w0).add_(plus))
+    put(5, product(x3 - x1, w2).add_(plus))
+    for phase, pixels in ((0, x0), (2, x1), (4, x2)):
+        put(phase, product(pixels, w1))
+    return out
 
 
 def _edge_correction(x: Tensor, taps: Tensor, mode: str) -> Tensor:
@@ -76,18 +103,10 @@ def upsample_convolve(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         x: (batch, in, h, w).
         weight: (out, in, 3, 3).
     """
-    height, width = x.shape[2:]
     x = x.contiguous(memory_format=torch.channels_last)
     taps = weight.permute(2, 3, 0, 1).contiguous()
-    in_float32 = x.dtype != torch.bfloat16 and not torch.is_autocast_enabled("cpu")
-    if x.is_cpu and in_float32 and min(weight.shape[:2]) >= WIDE:
-        padded = F.pad(x, (1, 2 + -(width + 2) % 3, 1, 2 + -(height + 2) % 3), mode="replicate")
-        spread = _spread(padded.movedim(1, -1), taps)[:, : 2 * height + 3, : 2 * width + 3].movedim(-1, 1)
-    else:
-        padded = F.pad(x, (1, 1, 1, 1), mode="replicate")
-        spread = F.conv_transpose2d(padded, taps.flip(0, 1).permute(3, 2, 0, 1), stride=2, padding=1)
     blur = weight.new_tensor([0.25, 0.75, 0.75, 0.25])
-    out = F.conv2d(spread, blur.outer(blur).expand(len(weight), 1, 4, 4), bias, groups=len(weight))
+    out = F.conv2d(_spread(x, taps), blur.outer(blur).expand(len(weight), 1, 4, 4), bias, groups=len(weight))
 
     pixels = x.movedim(1, -1)
     rows = _edge_correction(pixels, taps, "reflect").permute(0, 3, 1, 2)
