@@ -1,4 +1,4 @@
-"""Losses between (batch, channels, ...) tensors in the model's -1..1."""
+"""Losses between (..., channels) tensors in the model's -1..1."""
 
 from collections.abc import Callable, Mapping
 
@@ -9,8 +9,8 @@ from torch import Tensor
 
 def angle_loss(predicted: Tensor, target: Tensor) -> Tensor:
     """Return the mean chord between unit spectra, which is SAM for small angles and cheaper."""
-    u, v = (x * (x.square().sum(1, keepdim=True) + 1e-8).rsqrt() for x in (predicted + 1, target + 1))
-    return ((u - v).square().sum(1) + 1e-8).sqrt().mean()
+    u, v = (x * (x.square().sum(-1, keepdim=True) + 1e-8).rsqrt() for x in (predicted + 1, target + 1))
+    return ((u - v).square().sum(-1) + 1e-8).sqrt().mean()
 
 
 LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
@@ -21,5 +21,7 @@ LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
 
 
 def weighted_loss(weights: Mapping[str, float], predicted: Tensor, target: Tensor) -> Tensor:
-    """Add up the named losses."""
+    """Add up the named losses between (batch, channels, ...) tensors."""
+    # In this order the gradients come back in `channels_last`, like the activations.
+    predicted, target = predicted.movedim(1, -1), target.movedim(1, -1)
     return torch.stack([weight * LOSSES[name](predicted, target) for name, weight in weights.items()]).sum()
