@@ -19,3 +19,7 @@ class ConfigError(HyperskinError):
 
 class RunError(HyperskinError):
     """A run cannot start or go on."""
+
+
+class Terminated(BaseException):
+    """The process was told to stop. Unlike an error, this ends a whole sweep."""

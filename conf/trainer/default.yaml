@@ -1,4 +1,4 @@
-# One device. Add any other argument of Lightning's Trainer with +trainer.NAME=VALUE.
+# One device. Add arguments of Lightning's Trainer with +trainer.NAME=VALUE; the recipe sets steps and clipping.
 _target_: lightning.pytorch.Trainer
 accelerator: auto  # or cpu, gpu
 precision: 32  # or bf16-mixed

@@ -1,9 +1,7 @@
 """Time the commands and public functions from a cold start, on small and large inputs."""
 
-import os
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,17 +20,24 @@ PHOTOS = {
     "12 megapixels": (3000, 4000),
 }
 
+# A child inherits its parent's peak memory, so a small process stands between us and the command.
+LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 
 def timed(command: list[str], folder: Path) -> tuple[float, float]:
     """Return the seconds and peak gigabytes of a new process."""
-    with (folder / "log").open("w") as log:
-        started = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise RuntimeError(f"{command} failed:\n{(folder / 'log').read_text()}")
-    return time.perf_counter() - started, gigabytes(usage)
+    done = subprocess.run(
+        [sys.executable, "-c", LAUNCHER, *command], cwd=folder, capture_output=True, text=True
+    )
+    if done.returncode:
+        raise RuntimeError(f"{command} failed:\n{done.stderr}")
+    seconds, max_rss = done.stdout.split()[-2:]
+    return float(seconds), gigabytes(int(max_rss))
 
 
 def python(code: str) -> list[str]:

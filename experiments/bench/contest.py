@@ -16,6 +16,7 @@ import torch
 from torch import Tensor
 
 from experiments.bench.inputs import Inputs
+from hyperskin_lit.precision import full_float32
 from hyperskin_lit.progress import note
 
 Output = Mapping[str, Tensor]
@@ -82,9 +83,9 @@ class Result(NamedTuple):
         )
 
 
-def gigabytes(usage: resource.struct_rusage) -> float:
+def gigabytes(max_rss: int) -> float:
     """Return a process's peak memory, which macOS counts in bytes and Linux in kibibytes."""
-    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return max_rss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def hold(contest: Contest, inputs: Inputs) -> Result:
@@ -117,7 +118,8 @@ def _set_up(contestant: Contestant, inputs: Inputs) -> None:
 
 def _time(keep: Path | None) -> float:
     started = time.perf_counter()
-    output = _work[0]()
+    with full_float32():
+        output = _work[0]()
     if torch.cuda.is_available():
         torch.cuda.synchronize()
     taken = time.perf_counter() - started
@@ -129,7 +131,7 @@ def _time(keep: Path | None) -> float:
 def _peak() -> float:
     if torch.cuda.is_available():
         return torch.cuda.max_memory_allocated() / 1e9
-    return gigabytes(resource.getrusage(resource.RUSAGE_SELF))
+    return gigabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 
 
 def _compare(difference: Callable[[Output, Output], float], outputs: list[Path]) -> float:

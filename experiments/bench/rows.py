@@ -2,7 +2,7 @@
 
 import shutil
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -73,7 +73,9 @@ def size_of(name: str, inputs: Inputs) -> tuple[int, int]:
     )
 
 
-def training(inputs: Inputs, name: str, steps: int = 1, precision: str = "32-true") -> Work:
+def training(
+    inputs: Inputs, name: str, steps: int = 1, precision: Literal["32-true", "bf16-mixed"] = "32-true"
+) -> Work:
     """Take steps through Lightning, with the cache warm, and give the gradients of the first."""
     model = from_released(inputs.published().checkpoint()).to(best_device())
     stage = paper_stage(name, model, inputs.data_set(*size_of(name, inputs))[0], inputs.folder / "cache")

@@ -12,6 +12,7 @@ from omegaconf.errors import OmegaConfBaseException
 from hyperskin_lit.cache import ArrayCache, cache_root, digest
 from hyperskin_lit.data.module import PairedData
 from hyperskin_lit.errors import ConfigError, HyperskinError
+from hyperskin_lit.networks import Signature
 from hyperskin_lit.precision import best_device
 from hyperskin_lit.stages.run_folder import RunFolder, deciding_settings
 
@@ -42,14 +43,18 @@ def build(config: DictConfig, where: str, **arguments: Any) -> Any:
         raise ConfigError(f"The settings under `{where}` are not valid: {error}") from error
 
 
-def build_data(config: DictConfig) -> PairedData:
+def build_data(config: DictConfig, model: Signature | None = None) -> PairedData:
     """Make the data module, with its cache."""
-    if missing := sorted(OmegaConf.missing_keys(config)):
-        raise ConfigError(f"Give {' and '.join(f'{key}=...' for key in missing)} on the command line.")
     size = config.cache.max_gb
     if not isinstance(size, int | float) or not 0 <= size < float("inf"):
         raise ConfigError(f"cache.max_gb must be a number from 0 up, not {size!r}.")
-    data = build(config.data, "data", cache=ArrayCache(cache_root(config.cache.dir), size))
+    data = build(
+        config.data,
+        "data",
+        cache=ArrayCache(cache_root(config.cache.dir), size),
+        device=device_of(config),
+        model=model,
+    )
     assert isinstance(data, PairedData)
     return data
 

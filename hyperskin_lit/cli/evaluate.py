@@ -2,7 +2,7 @@
 
 from omegaconf import DictConfig
 
-from hyperskin_lit.cli.building import build_data, device_of, folder_of
+from hyperskin_lit.cli.building import build_data, folder_of
 from hyperskin_lit.cli.results import data_notes, report
 from hyperskin_lit.networks import load_model
 from hyperskin_lit.networks.storage import model_path
@@ -11,19 +11,17 @@ from hyperskin_lit.stages.evaluation import check_fit
 
 
 def run(config: DictConfig, job: str) -> None:
-    data, device = build_data(config), device_of(config)
     path = model_path(str(config.weights))
     model = load_model(path)
+    data = build_data(config, model.signature)
     folder = folder_of(config, "evaluate", job)
     with folder.claimed(config):
         data.setup("test")
         check_fit(model.signature, data.signature("test"))
         folder.begin(config, data="")
-        notes = [*data_notes(data), *model.remarks()]
+        notes = [*data_notes(data, model.signature), *model.remarks()]
         if model.signature.synthetic and not data.synthetic:
             notes.append("The model was trained on synthetic faces.")
         for text in notes:
             note(text)
-        report(
-            {model.architecture: model}, data, ["test"], device, folder.path, notes, {"checkpoint": str(path)}
-        )
+        report({model.architecture: model}, data, ["test"], folder.path, notes, {"checkpoint": str(path)})

@@ -12,7 +12,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from hydra.types import RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from hyperskin_lit.errors import ConfigError, HyperskinError
@@ -62,6 +62,10 @@ def launch(command: str, arguments: Sequence[str]) -> int:
             chosen = [item for item in HydraConfig.get().overrides.task if item.partition("=")[0] in swept]
             name = re.sub(r"[^\w=,.+-]+", "_", ",".join(chosen))
         try:
+            if missing := sorted(OmegaConf.missing_keys(config)):
+                raise ConfigError(
+                    f"Give {' and '.join(f'{key}=...' for key in missing)} on the command line."
+                )
             import_module(f"{__package__}.{command}").run(config, name)
         except (HyperskinError, OSError, OmegaConfBaseException) as error:
             failed.append(name)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from hyperskin_lit.cli import cache, import_weights, inspect, predict, score
-from hyperskin_lit.errors import HyperskinError
+from hyperskin_lit.errors import HyperskinError, Terminated
 
 FILE_COMMANDS = {
     "predict": predict,
@@ -33,6 +33,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (HyperskinError, OSError) as error:
         print(f"hyperskin: {error}", file=sys.stderr)
         return 1
+    except Terminated as reason:
+        print(f"hyperskin: {reason}", file=sys.stderr)
+        return 143
     except KeyboardInterrupt:
         return 130
 

@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--coding",
         choices=("linear", "gamma"),
-        help="of the inputs; by default photos are gamma, cubes linear",
+        help="of the inputs; by default that of the training files of their kind",
     )
     parser.add_argument("--scale", type=float, help="divide the inputs by this to bring them into 0..1")
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from hyperskin_lit.allocator import reusing_memory
-from hyperskin_lit.cubes import Cube, coding_of, image_name, list_images, read_unit, write_cube, written_files
+from hyperskin_lit.cubes import Cube, image_name, list_images, read_unit, write_cube, written_files
 from hyperskin_lit.cubes.folders import ENVI_DATA, envi_header
 from hyperskin_lit.errors import FileError, HyperskinError
 from hyperskin_lit.networks import Reconstructor, load_model
@@ -93,4 +93,4 @@ def _read_input(path: Path, model: Reconstructor, coding: Coding | None, scale: 
         raise FileError(f"{path} has {len(msi)} channels, but the model takes {signature.channels}.")
     if min(msi.shape[1:]) < model.stride:
         raise FileError(f"{path} is too small: the model needs {model.stride} pixels a side.")
-    return recode(msi, coding or coding_of(path), signature.coding)
+    return recode(msi, coding or signature.coding_of(path), signature.coding)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import rich
-import torch
 from torch import Tensor
 
 from hyperskin_lit.data.module import PairedData
@@ -14,14 +13,14 @@ from hyperskin_lit.data.records import Split
 from hyperskin_lit.data.samples import WholeImage
 from hyperskin_lit.files import write_text
 from hyperskin_lit.metrics import summarise
-from hyperskin_lit.networks import Reconstructor
+from hyperskin_lit.networks import Reconstructor, Signature
 from hyperskin_lit.reports import Example, score_table, shrink, write_per_image, write_picture, write_report
 from hyperskin_lit.stages.evaluation import evaluate
 
 PICTURED_PEOPLE = 3
 
 
-def data_notes(data: PairedData) -> list[str]:
+def data_notes(data: PairedData, model: Signature) -> list[str]:
     """Return what a reader of results on this data should be told."""
     notes = []
     if data.synthetic:
@@ -31,6 +30,10 @@ def data_notes(data: PairedData) -> list[str]:
     )
     if shared := sorted(trained & tested):
         notes.append(f"People in both the training and the test split: {', '.join(shared)}.")
+    if data.unsplit:
+        notes.append("The data set has no test split, so the images that are new to the model are scored.")
+    if seen := sum(pair.identity in model.seen for pair in data.pairs["test"]):
+        notes.append(f"The model was trained or validated on the cubes of {seen} of the test images.")
     return notes
 
 
@@ -38,7 +41,6 @@ def report(
     models: Mapping[str, Reconstructor],
     data: PairedData,
     splits: Sequence[Split],
-    device: torch.device,
     out: Path,
     notes: Sequence[str],
     facts: Mapping[str, Any],
@@ -56,7 +58,7 @@ def report(
 
     splits = [split for split in splits if data.pairs[split]]
     for split in splits:
-        scores = evaluate(models, data, split, device, keep if split == splits[-1] else None)
+        scores = evaluate(models, data, split, keep if split == splits[-1] else None)
         rows = {name: summarise(images, wavelengths) for name, images in scores.items()}
         metrics[split] = rows[own]
         for name in baselines:

@@ -10,7 +10,6 @@ from hyperskin_lit.errors import DatasetError, FileError
 if TYPE_CHECKING:
     from torch import Tensor
 
-WAVELENGTH_TOLERANCE_NM = 0.5
 MISSING_SHOWN = 5
 
 
@@ -135,15 +134,18 @@ def _read(pair: Pair, scale: float | None) -> "tuple[Tensor, Tensor, Tensor | No
 
 def _common(one: Bands, other: Bands) -> Bands:
     """Check that two files have the same bands, and return the first that states wavelengths."""
+    from hyperskin_lit.cubes import same_wavelengths
+
     if one.size != other.size:
         raise DatasetError(
             f"{one.path} has {one.size} bands but {other.path} has {other.size}. "
             "Score cubes with the same bands."
         )
-    for nm, other_nm in zip(one.wavelengths or (), other.wavelengths or (), strict=False):
-        if abs(nm - other_nm) > WAVELENGTH_TOLERANCE_NM:
-            raise DatasetError(
-                f"{one.path} has a band at {nm:g} nm where {other.path} has {other_nm:g} nm. "
-                "Resample them to the same wavelengths."
-            )
+    if not same_wavelengths(one.wavelengths, other.wavelengths):
+        bands = zip(one.wavelengths or (), other.wavelengths or (), strict=True)
+        nm, other_nm = next((a, b) for a, b in bands if not same_wavelengths([a], [b]))
+        raise DatasetError(
+            f"{one.path} has a band at {nm:g} nm where {other.path} has {other_nm:g} nm. "
+            "Resample them to the same wavelengths."
+        )
     return one if one.wavelengths or not other.wavelengths else other

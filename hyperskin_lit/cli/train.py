@@ -11,7 +11,8 @@ from hydra.utils import get_class
 from lightning.pytorch.loggers import Logger
 from omegaconf import DictConfig, OmegaConf
 
-from hyperskin_lit.cli.building import build, build_data, checked, device_of, folder_of
+from hyperskin_lit.cli.building import build, build_data, checked, folder_of
+from hyperskin_lit.cli.departures import departures
 from hyperskin_lit.cli.results import data_notes, report
 from hyperskin_lit.data.module import PairedData
 from hyperskin_lit.data.records import Split
@@ -50,26 +51,26 @@ def run(config: DictConfig, job: str) -> None:
         if name in config.recipe
     }
     schedules = {name: schedule for name, schedule in schedules.items() if schedule.epochs}
-    data, device = build_data(config), device_of(config)
+    data = build_data(config)
     folder = folder_of(config, config.model.name, job)
     with folder.claimed(config):
         data.setup("fit")
         torch.manual_seed(options.seed)
         model = _network(config, data, schedules)
-        notes = [*data_notes(data), *model.remarks(), *_deviations(config, data, schedules)]
+        notes = [*data_notes(data, model.signature), *model.remarks(), *departures(config, data, schedules)]
         for text in notes:
             note(text)
         runner = Runner(
             model,
             [get_class(config.model.stages[n])(model, data, s, options.seed) for n, s in schedules.items()],
             folder,
-            device,
+            data.device,
             partial(
                 build,
                 config.trainer,
                 "trainer",
-                accelerator=device.type,
-                precision=_precision(config, device),
+                accelerator=data.device.type,
+                precision=_precision(config, data.device),
             ),
             partial(_logger, config, folder),
             options.checkpoint_seconds,
@@ -86,8 +87,9 @@ def run(config: DictConfig, job: str) -> None:
         models = {config.model.name: load_model(folder.path)}
         models.setdefault("linear", floor)
         facts = {"checkpoint": "last", "steps": folder.facts()["steps"]}
-        splits: list[Split] = ["valid", "test"] if options.test else ["valid"]
-        report(models, data, splits, device, folder.path, notes, facts)
+        folder.record(tested=options.test or folder.facts().get("tested", False))
+        splits: list[Split] = ["valid", "test"] if folder.facts()["tested"] else ["valid"]
+        report(models, data, splits, folder.path, notes, facts)
 
 
 def _network(config: DictConfig, data: PairedData, schedules: dict[str, Schedule]) -> Reconstructor:
@@ -121,20 +123,3 @@ def _logger(config: DictConfig, folder: RunFolder, stage: str) -> Logger:
     logger = build(config.logger, "logger", save_dir=folder.path / "logs", name=stage)
     assert isinstance(logger, Logger)
     return logger
-
-
-def _deviations(config: DictConfig, data: PairedData, schedules: dict[str, Schedule]) -> list[str]:
-    """Say where a run of `recipe=paper` departs from the paper."""
-    if config.recipe.name != "paper" or not schedules:
-        return []
-    deviations = []
-    if (inverse := schedules.get("inverse")) and inverse.stack < inverse.batch:
-        deviations.append(
-            f"batch norm sees {inverse.stack} of a step's {inverse.batch} images at a time "
-            f"(recipe.inverse.stack={inverse.batch} is exact, given the memory)"
-        )
-    if config.budget is not None:
-        deviations.append("a budget replaces the published epochs")
-    if held_out := len(data.pairs["valid"]):
-        deviations.append(f"{held_out} images are kept for validation and not trained on")
-    return [f"Departures from the paper: {'; '.join(deviations)}."] if deviations else []

@@ -1,6 +1,6 @@
 """Read and write cubes, photos and tables. A format's library is imported when a file needs it."""
 
-from hyperskin_lit.cubes.cube import Cube
+from hyperskin_lit.cubes.cube import Cube, same_wavelengths
 from hyperskin_lit.cubes.folders import image_name, list_images
 from hyperskin_lit.cubes.read import (
     coding_of,
@@ -27,6 +27,7 @@ __all__ = [
     "read_mask",
     "read_table",
     "read_unit",
+    "same_wavelengths",
     "source_files",
     "write_cube",
     "written_files",

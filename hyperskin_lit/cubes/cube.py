@@ -62,3 +62,8 @@ def slices(array: np.ndarray, dtype: np.dtype) -> Iterator[np.ndarray]:
         for start in range(0, view.shape[1], STRIP):
             copy[:, start : start + STRIP] = view[:, start : start + STRIP]
         yield copy
+
+
+def same_wavelengths(one: Sequence[float] | None, other: Sequence[float] | None) -> bool:
+    """Say whether two equally long lists agree to half a nanometre. Unknown agrees with anything."""
+    return one is None or other is None or np.allclose(one, other, rtol=0, atol=0.5)

@@ -5,7 +5,8 @@ kept. Keys come from content, so a changed file is never served stale and a copy
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,9 +16,8 @@ import xxhash
 from torch import Tensor
 
 from hyperskin_lit.cache import WHOLE, ArrayCache, Window, digest
-from hyperskin_lit.cubes import read_unit, source_files
+from hyperskin_lit.cubes import Cube, read_unit, source_files
 from hyperskin_lit.networks.scattering_model import embed
-from hyperskin_lit.precision import best_device
 from hyperskin_lit.scattering import Scattering
 
 
@@ -30,7 +30,7 @@ class Image(NamedTuple):
     """
 
     path: Path
-    scale: float | None
+    read: Callable[[], Cube]
     key: str
     size: tuple[int, int]
     bands: Sequence[str]
@@ -43,12 +43,13 @@ class ImageStore:
     def __init__(self, cache: ArrayCache) -> None:
         self.cache = cache
 
-    def open(self, path: Path, scale: float | None) -> Image:
-        """Check a file, and cache its pixels if they fit."""
-        key = digest("pixels", scale, *map(_file_digest, source_files(path)))
+    def open(self, path: Path, scale: float | None, usual_scale: float | None = None) -> Image:
+        """Check a file, and cache its pixels if they fit. The scales are `read_unit`'s."""
+        key = digest("pixels", scale, usual_scale, *map(_file_digest, source_files(path)))
+        read = partial(read_unit, path, scale=scale, usual_scale=usual_scale)
         facts = self.cache.check(key)
         if facts is None:
-            data, wavelengths = read_unit(path, scale=scale)
+            data, wavelengths = read()
             facts = {
                 "size": data.shape[:2],
                 "bands": [digest(band) for band in np.moveaxis(data, 2, 0)],
@@ -56,14 +57,14 @@ class ImageStore:
             }
             self.cache.put(key, data, facts)
         height, width = facts["size"]
-        return Image(path, scale, key, (height, width), facts["bands"], facts["wavelengths"])
+        return Image(path, read, key, (height, width), facts["bands"], facts["wavelengths"])
 
     def pixels(self, images: Sequence[Image], window: Window = WHOLE) -> Tensor:
         """Return a window of the bands of `images`, in order: (bands, H, W) in 0..1."""
         parts = [self.cache.get(image.key, window) for image in images]
         for index, image in enumerate(images):
             if parts[index] is None:
-                parts[index] = read_unit(image.path, scale=image.scale).data[window]
+                parts[index] = image.read().data[window]
         return torch.cat([torch.from_numpy(part) for part in parts], dim=2).permute(2, 0, 1)
 
     def coefficients(self, images: Sequence[Image], scattering: Scattering, window: Window = WHOLE) -> Tensor:
@@ -80,9 +81,9 @@ class ImageStore:
         """Say whether the cache has sound coefficients for every band."""
         return None not in [self.cache.check(key) for key in _keys(image, scattering)]
 
-    def keep_scattered(self, image: Image, scattering: Scattering) -> bool:
+    def keep_scattered(self, image: Image, scattering: Scattering, device: torch.device) -> bool:
         """Cache the coefficients of every band, and say whether they all fitted."""
-        bands = zip(_keys(image, scattering), self._scatter(image, scattering, best_device()), strict=True)
+        bands = zip(_keys(image, scattering), self._scatter(image, scattering, device), strict=True)
         return all(self.cache.put(key, band, {}) for key, band in bands)
 
     def _scatter(self, image: Image, scattering: Scattering, device: torch.device) -> np.ndarray:

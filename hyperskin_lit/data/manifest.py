@@ -27,8 +27,8 @@ def read_manifest(manifest: Path) -> list[Record]:
         if split is None:
             raise DatasetError(f"{where} has the split {cells['split']!r}. Use train, valid or test.")
         files = {column: _file(manifest, cells[column], where) for column in COLUMNS[:3] if cells[column]}
-        if lines.setdefault(files["input"], line) != line:
-            raise DatasetError(f"{where} repeats the input of line {lines[files['input']]}. Remove one.")
+        if (first := lines.setdefault(files["input"].resolve(), line)) != line:
+            raise DatasetError(f"{where} repeats the input of line {first}. Remove one.")
         # `Ann` and `ann` are one person, who must not land on both sides of a split.
         subject, camera = (
             spellings.setdefault((column, " ".join(cells[column].casefold().split())), cells[column])

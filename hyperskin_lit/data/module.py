@@ -2,15 +2,17 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any, get_type_hints
 
 import torch
 from lightning.pytorch import LightningDataModule
+from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 from torch.utils.data import DataLoader, Dataset
 
 from hyperskin_lit.cache import GIGABYTE, ArrayCache, digest
+from hyperskin_lit.cubes import coding_of, is_photo
 from hyperskin_lit.data.images import ImageStore
 from hyperskin_lit.data.pairs import Pair, check_alike, open_pair
 from hyperskin_lit.data.records import SPLITS, Record, Split
@@ -22,7 +24,8 @@ from hyperskin_lit.progress import note, track
 from hyperskin_lit.scattering import Scattering
 
 GPU_WORKERS = 8
-NUMBERS = {int: int, int | None: int | None, float | None: float | int | None}
+GPU_WORKERS_FOR_WHOLE_IMAGES = 2  # Each holds a batch, which is 4 GB for six 1024x1024 images.
+CPU = torch.device("cpu")
 
 
 @dataclass(eq=False, kw_only=True)
@@ -30,9 +33,16 @@ class PairedData(LightningDataModule):
     """Streams pairs from disk. It holds a few facts about each file, and never the pixels.
 
     A subclass says where the files are, in `records`. The settings are described in `conf/data/`.
+
+    Attributes:
+        device: where the data is going.
+        model: of a trained model that is to be scored. Inputs like its own are read as those were.
+        unsplit: whether there was no test split to score, so that every image stands in for one.
     """
 
     cache: ArrayCache
+    device: torch.device = CPU
+    model: Signature | None = None
     name: str = "data"
     fold: int | None = None
     folds: int = 5
@@ -40,21 +50,22 @@ class PairedData(LightningDataModule):
     input_scale: float | None = None
     coding: Coding | None = None
     wavelengths: Sequence[float] | None = None
-    workers: int | None = None
+    workers: NonNegativeInt | None = None
 
     def __post_init__(self) -> None:
         super().__init__()
-        for name, kind in get_type_hints(type(self)).items():
-            value = getattr(self, name, None)
-            if kind in NUMBERS and not isinstance(value, NUMBERS[kind]):
+        hints = get_type_hints(type(self), include_extras=True)
+        for name in {field.name for field in fields(self)} - {"cache", "device", "model"}:
+            try:
+                checker = TypeAdapter(hints[name], config={"coerce_numbers_to_str": True})
+                setattr(self, name, checker.validate_python(getattr(self, name)))
+            except ValidationError as error:
                 raise ConfigError(
-                    f"data.{name} must be a {'whole ' * (kind != float | None)}number, not {value!r}."
-                )
-        if self.coding not in (None, "linear", "gamma"):
-            raise ConfigError(f"data.coding is {self.coding!r}. Choose linear or gamma.")
+                    f"data.{name} is {getattr(self, name)!r}. {error.errors()[0]['msg']}."
+                ) from None
         self.store = ImageStore(self.cache)
         self.pairs: dict[Split, list[Pair]] = {}
-        self.synthetic = False
+        self.synthetic = self.unsplit = False
         self._scattered: set[str] = set()
 
     def records(self) -> list[Record]:
@@ -70,7 +81,7 @@ class PairedData(LightningDataModule):
         if stage == "fit" or self.fold is not None:
             records = assign_splits(records, self.fold, self.folds)
         elif not any(record.split == "test" for record in records):
-            note("The data set has no test split, so every image is scored.")
+            self.unsplit = True
             records = [record._replace(split="test") for record in records]
         for split in {"train", "test"}.intersection(splits) - {record.split for record in records}:
             raise DatasetError(f"The data set has no {split} images. It needs at least two people.")
@@ -86,6 +97,20 @@ class PairedData(LightningDataModule):
                 _announce("Decoded images", 4 * values * len(wanted), room, self.cache)
         for split in splits:
             self.pairs[split] = [pair for pair, r in zip(pairs, wanted, strict=True) if r.split == split]
+        self._keep_apart()
+
+    def _keep_apart(self) -> None:
+        """Refuse a validation cube that is trained on, and score a model only on cubes that are new to it."""
+        trained = {pair.identity: pair for pair in self.pairs.get("train", [])}
+        for pair in self.pairs.get("valid", []):
+            if twin := trained.get(pair.identity):
+                raise DatasetError(
+                    f"{pair.input.path} is for validation and {twin.input.path} for training, but they "
+                    "have the same cube. Give them one subject."
+                )
+        if self.unsplit and self.model is not None:
+            unseen = [pair for pair in self.pairs["test"] if pair.identity not in self.model.seen]
+            self.pairs["test"] = unseen or self.pairs["test"]
 
     def signature(self, split: Split = "train") -> Signature:
         """Describe the inputs and bands of a split."""
@@ -102,7 +127,9 @@ class PairedData(LightningDataModule):
             coding=pairs[0].coding,
             scale=self.input_scale,
             cameras=tuple(sorted({pair.info.camera for pair in pairs} - {""})),
+            photos=is_photo(pairs[0].input.path),
             synthetic=self.synthetic,
+            seen=tuple(sorted({p.identity for part in SPLITS[:2] for p in self.pairs.get(part, [])})),
         )
 
     def fingerprint(self) -> str:
@@ -123,21 +150,22 @@ class PairedData(LightningDataModule):
         size = 4 * pixels * len(scattering.paths) // scattering.stride**2
         _announce("Scattering coefficients", size, self.cache.room(), self.cache)
         for image in track(work, "Scattering"):
-            if not self.store.keep_scattered(image, scattering):
+            if not self.store.keep_scattered(image, scattering, self.device):
                 break
 
-    def loader(self, dataset: Dataset[Any], indices: Iterable[int]) -> DataLoader[Any]:
+    def loader(self, dataset: Dataset[Any], indices: Iterable[int], whole_images: bool) -> DataLoader[Any]:
         """Stream some items of a data set. On a CPU, workers would only take cores from the model."""
-        on_gpu = torch.cuda.is_available()
-        workers = (
-            min(GPU_WORKERS, (os.cpu_count() or 1) - 1) * on_gpu if self.workers is None else self.workers
-        )
+        on_gpu, workers = self.device != CPU, self.workers
+        if workers is None:
+            most = GPU_WORKERS_FOR_WHOLE_IMAGES if whole_images else GPU_WORKERS
+            workers = min(most, (os.cpu_count() or 1) - 1) if on_gpu else 0
         return DataLoader(
             dataset,
             batch_size=None,
             sampler=indices,
             num_workers=workers,
-            pin_memory=on_gpu,
+            prefetch_factor=1 if workers and whole_images else None,
+            pin_memory=on_gpu and not whole_images,
             collate_fn=_same,
         )
 
@@ -145,7 +173,7 @@ class PairedData(LightningDataModule):
         """Stream the whole images of a split, with their inputs in `coding`, or as first stored."""
         pairs = self.pairs[split]
         read = partial(read_whole, self.store, coding or pairs[0].coding)
-        return self.loader(_Mapped(pairs, read), range(len(pairs)))
+        return self.loader(_Mapped(pairs, read), range(len(pairs)), whole_images=True)
 
     def train_dataloader(self) -> DataLoader[WholeImage]:
         return self.images("train")
@@ -157,13 +185,16 @@ class PairedData(LightningDataModule):
         return self.images("test")
 
     def _open(self, record: Record) -> Pair:
-        pair = open_pair(record, self.store, self.scale, self.input_scale)
-        pair = pair._replace(coding=self.coding or pair.coding)
+        usual_scale = None if self.model is None else self.model.scale
+        msi = self.store.open(record.input, self.input_scale, usual_scale)
+        coding = self.coding or (coding_of if self.model is None else self.model.coding_of)(record.input)
+        pair = open_pair(record, msi, coding, self.store, self.scale)
         if self.wavelengths is None:
             return pair
-        if len(self.wavelengths) not in (2, pair.bands):
+        if len(self.wavelengths) != pair.bands and (len(self.wavelengths) != 2 or len(pair.cubes) > 1):
             raise ConfigError(
-                f"data.wavelengths needs [first,last] or one value for each of {pair.bands} bands."
+                f"data.wavelengths needs one value for each of the {pair.bands} stored bands, or "
+                "[first,last] for evenly spaced bands in one file."
             )
         first, last = self.wavelengths[0], self.wavelengths[-1]
         even = torch.linspace(first, last, pair.bands, dtype=torch.float64).tolist()

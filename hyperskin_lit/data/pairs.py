@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyperskin_lit.cubes import coding_of, read_mask
+from hyperskin_lit.cache import digest
+from hyperskin_lit.cubes import read_mask, same_wavelengths
 from hyperskin_lit.data.images import Image, ImageStore
 from hyperskin_lit.data.records import CubeFile, Record
 from hyperskin_lit.errors import DatasetError
@@ -32,18 +33,17 @@ class Pair(NamedTuple):
         return self.input.size
 
     @property
+    def identity(self) -> str:
+        """A short digest of the cube's values."""
+        return digest(*(band for cube in self.cubes for band in cube.bands))[:12]
+
+    @property
     def bands(self) -> int:
         return sum(len(cube.bands) for cube in self.cubes)
 
 
-def same_wavelengths(one: Sequence[float] | None, other: Sequence[float] | None) -> bool:
-    """Say whether two equally long lists agree to half a nanometre. Unknown agrees with anything."""
-    return one is None or other is None or np.allclose(one, other, rtol=0, atol=0.5)
-
-
-def open_pair(record: Record, store: ImageStore, scale: float | None, input_scale: float | None) -> Pair:
-    """Read a record's files, and refuse them if their sizes differ or the mask is empty."""
-    msi = store.open(record.input, input_scale)
+def open_pair(record: Record, msi: Image, coding: Coding, store: ImageStore, scale: float | None) -> Pair:
+    """Read the cube and mask of an opened input, and refuse them if sizes differ or the mask is empty."""
     cubes = tuple(store.open(cube.path, scale) for cube in record.cubes)
     sizes = {cube.path: cube.size for cube in cubes}
     if record.mask is not None:
@@ -59,7 +59,7 @@ def open_pair(record: Record, store: ImageStore, scale: float | None, input_scal
             )
     parts = [_wavelengths(*cube) for cube in zip(cubes, record.cubes, strict=True)]
     wavelengths = tuple(nm for part in parts for nm in part) if all(parts) else None
-    return Pair(record.info, msi, cubes, record.mask, coding_of(record.input), wavelengths)
+    return Pair(record.info, msi, cubes, record.mask, coding, wavelengths)
 
 
 def check_alike(first: Pair, other: Pair) -> None:

@@ -14,6 +14,8 @@ from hyperskin_lit.networks.misr import before_tanh
 from hyperskin_lit.networks.upsampling import upsample_convolve
 from hyperskin_lit.precision import outside_autocast
 
+LARGEST_INPUT = 2**28
+
 
 def reflect_convolve(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """Return conv2d(reflect_pad(x), weight, bias) for a 3x3 weight."""
@@ -33,7 +35,14 @@ class Block(nn.Module):
         super().__init__()
         self.conv = nn.Conv2d(inputs, outputs, 3, bias=False)
         self.norm = nn.BatchNorm2d(outputs, eps=1e-3, momentum=0.9)
-        self.convolve = convolve
+        self._convolve = convolve
+
+    def convolve(self, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        """Convolve a few images at a time where needed: CUDA's padding counts elements in 32 bits."""
+        images = max(1, LARGEST_INPUT // x[0].numel())
+        if len(x) <= images:
+            return self._convolve(x, weight, bias)
+        return torch.cat([self._convolve(part, weight, bias) for part in x.split(images)])
 
     def calibrated(self, x: Tensor) -> Tensor:
         """Take batch norm's running statistics from `x` alone, and return the block's output."""

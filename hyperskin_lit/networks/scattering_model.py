@@ -92,8 +92,14 @@ class ScatteringModel(Reconstructor, architecture="scattering"):
         self.full_width = max(map(len, groups)) * paths
         given = list(inverse_widths or [self.full_width])
         widths = (given[:1] * J + given)[-J:]
-        if min(matching_width, *widths) < 1 or misr_width < 0 or not 0 <= misr_percentile <= 100:
-            raise ConfigError("In model.network, widths must be positive and misr_percentile in 0..100.")
+        if (
+            min(matching_width, *widths, 1 if components is None else components) < 1
+            or misr_width < 0
+            or not 0 <= misr_percentile <= 100
+        ):
+            raise ConfigError(
+                "In model.network, widths and components must be positive, and misr_percentile in 0..100."
+            )
 
         self.branches: list[Branch] = nn.ModuleList(  # type: ignore[assignment]
             Branch(

@@ -1,11 +1,13 @@
 """What a model takes and what it gives."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import torch
 from torch import Tensor
 
+from hyperskin_lit.cubes import coding_of, is_photo
 from hyperskin_lit.optics.colour import decode_gamma, encode_gamma
 
 Coding = Literal["linear", "gamma"]
@@ -33,7 +35,9 @@ class Signature:
         coding: of the input's colour channels.
         scale: what the training inputs were divided by, where they were not in 0..1.
         cameras: the cameras that the training data named.
+        photos: whether the training inputs were photos, and not cubes.
         synthetic: whether the training data was the phantom.
+        seen: digests of the training and validation cubes, to tell them from new ones.
     """
 
     channels: int
@@ -42,7 +46,13 @@ class Signature:
     coding: Coding = "linear"
     scale: float | None = None
     cameras: tuple[str, ...] = ()
+    photos: bool = False
     synthetic: bool = False
+    seen: tuple[str, ...] = ()
+
+    def coding_of(self, path: Path) -> Coding:
+        """Take a file as the training inputs were taken if it is of their kind, and otherwise as is usual."""
+        return self.coding if is_photo(path) == self.photos else coding_of(path)
 
     @property
     def copies(self) -> list[list[int]]:

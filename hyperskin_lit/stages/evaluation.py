@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 import torch
 from torch import Tensor
 
+from hyperskin_lit.cubes import same_wavelengths
 from hyperskin_lit.data.module import PairedData
-from hyperskin_lit.data.pairs import same_wavelengths
 from hyperskin_lit.data.records import Split
 from hyperskin_lit.data.samples import WholeImage
 from hyperskin_lit.errors import DatasetError
@@ -32,7 +32,6 @@ def evaluate(
     models: Mapping[str, Reconstructor],
     data: PairedData,
     split: Split,
-    device: torch.device,
     keep: Keep | None = None,
 ) -> dict[str, list[ImageScore]]:
     """Score each model on each image of a split, reading the images once.
@@ -40,7 +39,7 @@ def evaluate(
     Args:
         keep: is shown each image, in linear light and with its true bands, and the first model's cube.
     """
-    signature = data.signature(split)
+    signature, device = data.signature(split), data.device
     for model in models.values():
         check_fit(model.signature, signature)
     scores = {name: Scores() for name in models}

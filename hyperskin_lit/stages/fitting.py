@@ -8,10 +8,10 @@ from typing import Any
 from lightning.pytorch import Callback, Trainer
 from lightning.pytorch.loggers import Logger
 from lightning.pytorch.plugins.environments import LightningEnvironment
-from lightning.pytorch.utilities.exceptions import SIGTERMException
+from lightning.pytorch.utilities.exceptions import MisconfigurationException, SIGTERMException
 
 from hyperskin_lit.allocator import reusing_memory
-from hyperskin_lit.errors import RunError
+from hyperskin_lit.errors import ConfigError, Terminated
 from hyperskin_lit.stages.stage import Stage
 
 CURVE_POINTS = 200
@@ -50,6 +50,8 @@ def fit(
                 enable_model_summary=False,
                 plugins=[LightningEnvironment()],  # Under SLURM too, a run resumes from its own checkpoint.
             ).fit(stage)
+        except MisconfigurationException as error:
+            raise ConfigError(f"The settings under `trainer` are not valid: {error}") from error
         except SIGTERMException:
             # Lightning would exit with 0, as if the job had finished.
-            raise RunError(f"Stopped by SIGTERM in {stage.name}. The same command resumes.") from None
+            raise Terminated(f"Stopped by SIGTERM in {stage.name}. The same command resumes.") from None

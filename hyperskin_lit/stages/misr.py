@@ -14,7 +14,6 @@ from hyperskin_lit.data.samples import Sample, WholeImage
 from hyperskin_lit.files import atomic
 from hyperskin_lit.networks.misr import skin_pixels
 from hyperskin_lit.networks.scattering_model import ScatteringModel, signed
-from hyperskin_lit.networks.signature import COLOURS
 from hyperskin_lit.progress import track
 from hyperskin_lit.stages.stage import Stage
 
@@ -69,8 +68,6 @@ class MisrStage(Stage[ScatteringModel]):
     def _spectra(self, image: WholeImage, rng: np.random.Generator, rehearsal: bool) -> np.ndarray:
         """Return (2, pixels, bands): the predicted and true spectra of skin pixels, in -1..1."""
         skin = skin_pixels(image.msi[None], self.model.settings["misr_percentile"])[0, 0]
-        if len(image.msi) <= COLOURS and image.mask is not None and not self.model.settings["misr_residual"]:
-            skin = image.mask
         rows, columns = skin.nonzero()[rng.permutation(int(skin.sum()))[: self.schedule.pixels]].T
         true = signed(image.cube.movedim(0, -1)[rows, columns])
         if rehearsal:

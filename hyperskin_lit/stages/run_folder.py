@@ -14,8 +14,11 @@ from omegaconf import DictConfig, OmegaConf
 
 from hyperskin_lit.errors import RunError
 from hyperskin_lit.files import PARTIAL_PREFIX, atomic, write_text
+from hyperskin_lit.networks.storage import MODEL_FILE
 
 FORMAT_VERSION = 1
+
+RESULTS = (MODEL_FILE, "metrics.json", "per_image.csv", "picture.png", "report.html")
 
 FREE_TO_CHANGE = (
     "out",
@@ -55,6 +58,10 @@ class RunFolder:
         """What only an unfinished run needs."""
         return self.path / "unfinished"
 
+    @property
+    def _checkpoint(self) -> Path:
+        return self.scratch / "checkpoint.pt"
+
     @contextmanager
     def claimed(self, config: DictConfig) -> Iterator[None]:
         """Hold the folder for one process, and refuse it if it belongs to another config."""
@@ -84,7 +91,10 @@ class RunFolder:
     def facts(self) -> dict[str, Any]:
         """Return what has been recorded."""
         path = self.path / "run.json"
-        return dict(json.loads(path.read_text(encoding="utf-8"))) if path.exists() else {}
+        try:
+            return dict(json.loads(path.read_text(encoding="utf-8"))) if path.exists() else {}
+        except (TypeError, ValueError) as error:
+            raise RunError(f"{path} is damaged or is not a run's. Choose another out.") from error
 
     def record(self, **facts: Any) -> None:
         """Add to `run.json`."""
@@ -92,12 +102,12 @@ class RunFolder:
 
     def save_checkpoint(self, state: dict[str, Any]) -> None:
         """Replace the checkpoint. It holds tensors and numbers only."""
-        with atomic(self.scratch / "checkpoint.pt") as partial, partial.open("wb") as file:
+        with atomic(self._checkpoint) as partial, partial.open("wb") as file:
             torch.save(state, file)
 
     def checkpoint(self) -> dict[str, Any] | None:
         """Return the last checkpoint, if there is one."""
-        path = self.scratch / "checkpoint.pt"
+        path = self._checkpoint
         try:
             return dict(torch.load(path, map_location="cpu", weights_only=True)) if path.exists() else None
         except (RuntimeError, EOFError, pickle.UnpicklingError) as error:
@@ -106,14 +116,19 @@ class RunFolder:
     def _check(self, config: DictConfig) -> None:
         facts = self.facts()
         if not facts:
-            taken = ("config.yaml", "metrics.json", "model.safetensors", "per_image.csv", "report.html")
-            if found := [name for name in (*taken, self.scratch.name) if (self.path / name).exists()]:
+            if found := [
+                name for name in (*RESULTS, "config.yaml", self.scratch.name) if (self.path / name).exists()
+            ]:
                 raise RunError(f"{self.path} is not a run, but holds {found[0]}. Choose another out.")
             return
         if facts.get("format_version") != FORMAT_VERSION:
             raise RunError(
                 f"{self.path} has format version {facts.get('format_version')}. Upgrade hyperskin_lit."
             )
+        if not any(path.exists() for path in (self._checkpoint, *map(self.path.joinpath, RESULTS))):
+            # Nothing was trained, so nothing is lost: a corrected command may take the folder over.
+            write_text(self.path / "run.json", json.dumps({"format_version": FORMAT_VERSION}))
+            return
         old, new = facts["settings"], deciding_settings(config)
         changes = [
             f"{key}: {old.get(key)} -> {new.get(key)}" for key in old | new if old.get(key) != new.get(key)

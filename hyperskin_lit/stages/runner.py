@@ -12,6 +12,7 @@ import torch
 from lightning.pytorch import Trainer
 from lightning.pytorch.loggers import Logger
 
+from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.networks import Reconstructor
 from hyperskin_lit.progress import note, progress
 from hyperskin_lit.stages.callbacks import AfterStep, Checkpoints, Stopwatch
@@ -91,6 +92,11 @@ class Runner:
         with progress(f"Training {stage.name}", steps) as advance:
             callbacks = [AfterStep(advance), Checkpoints(save, self.checkpoint_seconds)]
             fit(stage, self.trainer, callbacks, self.logger(stage.name))
+        if stage.step < stage.steps:
+            raise ConfigError(
+                f"A setting under `trainer` ended {stage.name} after {stage.step} of {stage.steps} steps. "
+                "Set the length with budget or the recipe's epochs."
+            )
         note(f"Trained {stage.name}: {steps} steps in {time.monotonic() - started:.0f} s.")
 
     def _save(self, stage: int, step: int, optimizer: dict[str, Any] | None) -> None:

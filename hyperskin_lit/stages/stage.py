@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 import torch
+from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 from lightning.pytorch import LightningModule
 from torch import Tensor, nn
@@ -42,6 +43,8 @@ class Stage(LightningModule, Generic[Model]):
         super().__init__()
         if not schedule.loss or schedule.loss.keys() - LOSSES.keys():
             raise ConfigError(f"recipe.{self.name}.loss must give weights to some of {', '.join(LOSSES)}.")
+        if schedule.crop is not None and schedule.crop < model.stride:
+            raise ConfigError(f"recipe.{self.name}.crop must be at least {model.stride} pixels.")
         self.automatic_optimization = False
         self.model, self.data, self.schedule, self.seed = model, data, schedule, seed
         self.first_step, self.steps = 0, 0
@@ -98,13 +101,17 @@ class Stage(LightningModule, Generic[Model]):
         return self.first_step + self.global_step
 
     def train_dataloader(self) -> Any:
-        return self.data.loader(self.batches(), range(self.first_step, self.steps))
+        return self.data.loader(
+            self.batches(), range(self.first_step, self.steps), self.schedule.crop is None
+        )
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         parameters = nn.ModuleList(self.networks()).parameters()
-        optimizer: torch.optim.Optimizer = instantiate(
-            self.schedule.optimizer, _convert_="all", _partial_=True
-        )(parameters)
+        try:
+            make = instantiate(self.schedule.optimizer, _convert_="all", _partial_=True)
+            optimizer: torch.optim.Optimizer = make(parameters)
+        except (InstantiationException, TypeError, ValueError) as error:
+            raise ConfigError(f"recipe.optimizer is not valid: {error}. `~KEY` removes a setting.") from error
         if self.optimizer_state is not None:
             optimizer.load_state_dict(self.optimizer_state)
         return optimizer

@@ -41,7 +41,7 @@ def test_each_format_holds_the_models_cube(tmp_path, kind):
 
 @pytest.mark.parametrize("coding", ["linear", "gamma"])
 def test_photos_and_cubes_are_converted_to_the_models_coding(tmp_path, coding):
-    model, photo = small_model(Signature(3, 5, coding=coding)), scene(1)["rgb"]
+    model, photo = small_model(Signature(3, 5, coding=coding, photos=coding == "gamma")), scene(1)["rgb"]
     coded = {"gamma": photo / np.float32(255), "linear": (photo / np.float32(255)) ** 2.2}
     write_image(tmp_path / "in/photo", photo)
     write_image(tmp_path / "in/cube", coded["linear"])

@@ -101,7 +101,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(train, monkeypatch, capsys, s
 
     with monkeypatch.context() as patch:
         patch.setattr(Stage, "on_train_batch_start", terminate)
-        assert train("out=broken") == 1
+        assert train("out=broken") == 143
     assert "same command resumes" in capsys.readouterr().err
     assert train("out=broken") == 0
     assert "Trained matching: 4 steps" not in capsys.readouterr().err

@@ -32,7 +32,7 @@ def test_windows_are_the_same_whatever_fits(tmp_path, max_gb):
     store, scattering = ImageStore(ArrayCache(tmp_path / "cache", max_gb)), Scattering()
     cube = written(tmp_path / "a.mat")
     image = store.open(tmp_path / "a.mat", None)
-    assert store.keep_scattered(image, scattering) == (max_gb == 1)
+    assert store.keep_scattered(image, scattering, "cpu") == (max_gb == 1)
     assert store.cache.size() <= max_gb * 1e9
     assert torch.equal(store.pixels([image], WINDOW), cube[:, *WINDOW])
     expected = embed(scattering, cube)[..., *WINDOW]
@@ -42,7 +42,7 @@ def test_windows_are_the_same_whatever_fits(tmp_path, max_gb):
 def test_coefficients_are_keyed_by_band_content_and_settings(tmp_path, cache):
     store, scattering = ImageStore(cache), Scattering()
     cube = written(tmp_path / "a.mat")
-    store.keep_scattered(store.open(tmp_path / "a.mat", None), scattering)
+    store.keep_scattered(store.open(tmp_path / "a.mat", None), scattering, "cpu")
     np.save(tmp_path / "b.npy", cube[[2, 0]].permute(1, 2, 0))
     assert store.is_scattered(store.open(tmp_path / "b.npy", None), scattering)
     assert not store.is_scattered(store.open(tmp_path / "b.npy", None), Scattering(L=2))
