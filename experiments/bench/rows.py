@@ -144,9 +144,7 @@ def training_contest(
     title: str, name: str, must: float, aim: float, ours: dict[str, Any], **rest: Any
 ) -> Contest:
     work, peer = partial(training, name=name, **ours), partial(peer_training, name=name)
-    return Contest(
-        title, work, [peer], must, aim, difference=relative_difference, **{"tolerance": 0.01} | rest
-    )
+    return Contest(title, work, [peer], must, aim, rest.pop("tolerance", 0.01), relative_difference, **rest)
 
 
 KYMATIOS = [partial(scattering, band_by_band=choice) for choice in (True, False)]

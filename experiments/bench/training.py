@@ -14,6 +14,7 @@ from hyperskin_lit.cli.building import checked
 from hyperskin_lit.data.sources import HyperSkinData
 from hyperskin_lit.networks import Reconstructor
 from hyperskin_lit.networks.released import our_name
+from hyperskin_lit.precision import best_device
 from hyperskin_lit.stages.schedule import Schedule
 from hyperskin_lit.stages.stage import Stage
 
@@ -24,7 +25,7 @@ def paper_stage(
     """Build a stage as `hyperskin train recipe=paper` does, on the data set in `root`."""
     with initialize_config_module("hyperskin_lit.conf", version_base="1.3"):
         config = compose("train", ["recipe=paper", *overrides])
-    data = HyperSkinData(cache=ArrayCache(cache, config.cache.max_gb), root=root)
+    data = HyperSkinData(cache=ArrayCache(cache, config.cache.max_gb), root=root, device=best_device())
     data.setup("fit")
     stage: Stage[Any] = get_class(config.model.stages[name])(
         model, data, checked(Schedule, config.recipe[name], ""), 0

@@ -65,7 +65,7 @@ def report(
             metrics.setdefault("baselines", {}).setdefault(name, {})[split] = rows[name]
 
     if splits:
-        label = f"{data.name} (synthetic)" if data.synthetic else data.name
+        label = f"{data.label} (synthetic)" if data.synthetic else data.label
         title = f"{label}, {splits[-1]} split, {len(scores[own])} images"
         picture, config = out / "picture.png", (out / "config.yaml").read_text(encoding="utf-8")
         write_per_image(out / "per_image.csv", scores[own])

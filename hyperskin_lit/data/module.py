@@ -68,6 +68,11 @@ class PairedData(LightningDataModule):
         self.synthetic = self.unsplit = False
         self._scattered: set[str] = set()
 
+    @property
+    def label(self) -> str:
+        """What results call the data."""
+        return self.name
+
     def records(self) -> list[Record]:
         """List the data set's files, with the splits that it gives."""
         raise NotImplementedError

@@ -32,6 +32,11 @@ class HyperSkinData(PairedData):
     task: str | None = None
     camera: str | None = None
 
+    @property
+    def label(self) -> str:
+        """The folder's name: other data comes in this layout too, and must not pass for Hyper-Skin."""
+        return _path(self.root or self.msi or self.rgb or "").resolve().name
+
     def records(self) -> list[Record]:
         given = {"msi": self.msi, "rgb": self.rgb, "vis": self.vis, "nir": self.nir, "mask": self.mask}
         named = {role: _path(folder) for role, folder in given.items() if folder is not None}

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shutil
 import signal
 from importlib import resources
 
@@ -31,6 +32,14 @@ def train(root):
     return lambda *overrides: main(["train", "data=hyperskin", f"data.root={root}", *TINY, *overrides])
 
 
+def write_manifest(root):
+    """List the training photos and their VIS cubes, with no splits."""
+    folders = {role: CHALLENGE[role].format(split="train") for role in ("rgb", "vis")}
+    names = [path.stem for path in (root / folders["vis"]).iterdir()]
+    rows = [f"{folders['rgb']}/{name}.png;{folders['vis']}/{name}.mat" for name in names]
+    (root / "pairs.csv").write_text("\n".join(["input;cube", *rows]))
+
+
 def metrics(folder):
     with open(f"{folder}/metrics.json") as file:  # noqa: PTH123
         return json.load(file)
@@ -40,6 +49,7 @@ def test_a_run_writes_its_folder_and_evaluate_agrees(train, root, tmp_path, caps
     assert train("out=a") == 0
     printed = capsys.readouterr()
     assert "linear" in printed.out
+    assert "Skin (2024, v=2), test split" in printed.out
     assert "narrower than published" in printed.err
     found = metrics("a")
     assert list(found["steps"]) == ["matching", "inverse", "joint", "misr"]
@@ -115,6 +125,8 @@ def test_a_budget_becomes_steps_once(train):
     assert "test" not in first
     assert train("out=a", "budget=1") == 0
     assert (metrics("a")["steps"], metrics("a")["valid"]) == (first["steps"], first["valid"])
+    assert train("out=a", "budget=1", "test=false") == 0
+    assert "test" in metrics("a")
 
 
 def test_a_run_belongs_to_one_config_one_data_set_and_one_process(train, root, capsys):
@@ -140,6 +152,7 @@ def test_the_paper_recipe_records_its_departures(root):
     assert main(["train", "data=hyperskin", f"data.root={root}", "recipe=paper", *short, "out=a"]) == 0
     assert metrics("a")["steps"] == {"matching": 1, "inverse": 1, "misr": 4}
     [departures] = metrics("a")["notes"]
+    assert "recipe.inverse.epochs is 1, not 150" in departures
     assert "batch norm sees 1 of a step's 6 images" in departures
 
 
@@ -159,10 +172,7 @@ def test_other_settings_train(train, overrides):
 
 
 def test_a_manifest_with_folds(root):
-    folders = {role: CHALLENGE[role].format(split="train") for role in ("rgb", "vis")}
-    names = [path.stem for path in (root / folders["vis"]).iterdir()]
-    rows = [f"{folders['rgb']}/{name}.png;{folders['vis']}/{name}.mat" for name in names]
-    (root / "pairs.csv").write_text("\n".join(["input;cube", *rows]))
+    write_manifest(root)
     settings = [f"data.root={root}/pairs.csv", "data.folds=3", "data.wavelengths=[400,700]", "model=linear"]
     assert main(["train", "-m", "data=manifest", *settings, "data.fold=0,1,2", "out=sweep"]) == 0
     tested = [
@@ -170,6 +180,28 @@ def test_a_manifest_with_folds(root):
     ]
     assert sorted(tested) == ["p001", "p002", "p003"]
     assert load_model("sweep/data.fold=0").signature.wavelengths == (400, 550, 700)
+
+
+def test_evaluate_reads_inputs_as_training_did_and_leaves_out_training_images(root):
+    write_manifest(root)
+    data = ["data=manifest", f"data.root={root}/pairs.csv"]
+    assert main(["train", *data, "model=linear", "data.coding=linear", "out=a"]) == 0
+    assert main(["evaluate", *data, "weights=a", "out=b"]) == 0
+    assert metrics("b")["test"] == metrics("a")["test"]
+    assert "no test split" in metrics("b")["notes"][0]
+
+
+def test_a_training_cube_in_the_test_split_is_noted(train, root):
+    for role in ("vis", "nir"):
+        trained, tested = (root / CHALLENGE[role].format(split=split) for split in ("train", "test"))
+        shutil.copy(trained / "p001_smile_left.mat", tested / "p009_smile_left.mat")
+    assert train("model=linear", "out=a") == 0
+    assert "cubes of 1 of the test images" in metrics("a")["notes"][0]
+
+
+def test_a_corrected_command_may_take_over_a_run_that_trained_nothing(train):
+    assert train("out=a", "+trainer.gradient_clip_val=1") == 1
+    assert train("out=a", "model=linear") == 0
 
 
 def test_a_failed_job_is_named_and_the_others_finish(train, capsys):
@@ -186,7 +218,16 @@ def test_a_failed_job_is_named_and_the_others_finish(train, capsys):
         ("recipe.joint.batch=0", "recipe.joint.batch must be above 0"),
         ("+recipe.joint.bach=1", "bach"),
         ("scattering.backend=fft", "Choose from fast, kymatio"),
-        ("data.coding=srgb", "linear or gamma"),
+        ("data.coding=srgb", "'linear' or 'gamma'"),
+        ("data.workers=-1", "data.workers"),
+        ("data.wavelengths=500", "data.wavelengths"),
+        ("data.wavelengths=[400,1000]", "each of the 6 stored bands"),
+        ("data.camera=5", "the cameras are: CIE"),
+        ("recipe.joint.crop=2", "at least 4 pixels"),
+        ("recipe.network.components=0", "must be positive"),
+        ("recipe.optimizer._target_=torch.optim.Adam", "precondition_frequency"),
+        ("+trainer.gradient_clip_val=1", "under `trainer`"),
+        ("+trainer.max_steps=1", "after 1 of 4 steps"),
         ("data.fold=first", "data.fold"),
         ("data.root=nowhere", "nowhere is not a folder"),
         ("trainer.precision=16", "32 or bf16-mixed"),

@@ -84,3 +84,10 @@ def test_without_infrared_every_pixel_is_skin():
 def test_residual_misr_starts_as_the_identity():
     spectra = torch.rand(7, 6) * 2 - 1
     torch.testing.assert_close(MisrNetwork(6, 5, residual=True)(spectra), spectra)
+
+
+def test_a_batch_too_large_for_one_kernel_gives_the_same_result(monkeypatch):
+    network, coefficients = InverseNetwork(5, [4, 4], 3, None), torch.randn(3, 5, 3, 4)
+    expected = network(coefficients)
+    monkeypatch.setattr("hyperskin_lit.networks.inverse.LARGEST_INPUT", 1)
+    torch.testing.assert_close(network(coefficients), expected)
