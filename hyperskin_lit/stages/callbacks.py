@@ -2,8 +2,6 @@
 
 import time
 from collections.abc import Callable
-from itertools import pairwise
-from statistics import median
 from typing import Any
 
 from lightning.pytorch import Callback, LightningModule, Trainer
@@ -47,4 +45,6 @@ class Stopwatch(Callback):
         trainer.should_stop = len(self.times) >= 2 and self.times[-1] - self.times[0] >= self.seconds
 
     def step_seconds(self) -> float:
-        return median(after - before for before, after in pairwise(self.times))
+        """Return the mean, which counts the optimiser's occasional slow steps, without the first two."""
+        times = self.times[1:] if len(self.times) > 2 else self.times
+        return (times[-1] - times[0]) / (len(times) - 1)

@@ -20,7 +20,7 @@ from hyperskin_lit.stages.fitting import fit
 from hyperskin_lit.stages.run_folder import RunFolder
 from hyperskin_lit.stages.stage import Stage
 
-TIMING_SHARE = 0.004
+TIMING_SHARE = 0.007
 """The part of a budget spent on timing each stage, up to `LONGEST_TIMING` seconds."""
 
 LONGEST_TIMING = 10
