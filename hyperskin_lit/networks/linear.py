@@ -7,18 +7,18 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hyperskin_lit.networks.reconstructor import Reconstructor
-from hyperskin_lit.networks.signature import Signature
+from hyperskin_lit.networks.signature import Signature, recode
 
 
 class LinearModel(Reconstructor, architecture="linear"):
-    """spectrum = max(W pixel + b, 0)."""
+    """spectrum = max(W pixel + b, 0), with the pixel in linear light."""
 
     def __init__(self, signature: Signature) -> None:
         super().__init__(signature, {})
         self.map = nn.Conv2d(signature.channels, len(signature.output_bands), 1)
 
     def reconstruct(self, *maps: Tensor) -> Tensor:
-        return self.map(*maps).relu_()
+        return self.map(recode(maps[0], self.signature.coding, "linear")).relu_()
 
     @torch.no_grad()
     def fit(self, pairs: Iterable[tuple[Tensor, Tensor]]) -> None:
@@ -27,6 +27,7 @@ class LinearModel(Reconstructor, architecture="linear"):
         gram = torch.zeros(size, size, dtype=torch.float64)
         cross = torch.zeros(size, self.signature.bands, dtype=torch.float64)
         for msi, cube in pairs:
+            msi = recode(msi, self.signature.coding, "linear")
             for inputs, spectra in zip(msi.split(64, dim=1), cube.split(64, dim=1), strict=True):
                 pixels = F.pad(inputs.flatten(1).double(), (0, 0, 0, 1), value=1)
                 gram += pixels @ pixels.T

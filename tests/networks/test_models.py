@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from hyperskin_lit.networks import Signature, save_model
 from hyperskin_lit.networks.linear import LinearModel
 from hyperskin_lit.networks.reconstructor import pad_to_multiple
 from hyperskin_lit.networks.released import from_released, read_released
+from hyperskin_lit.networks.signature import recode
 from tests.examples import scene, small_model
 
 
@@ -102,12 +104,13 @@ def test_a_gpu_gives_the_same_cube():
     torch.testing.assert_close(model.cuda()(msi.cuda()).cpu(), expected, rtol=0, atol=1e-4)
 
 
-def test_linear_recovers_a_linear_scene():
+@pytest.mark.parametrize("coding", ["linear", "gamma"])
+def test_linear_recovers_a_linear_scene(coding):
     def pair(seed):
         images = {role: torch.from_numpy(image).permute(2, 0, 1) for role, image in scene(seed).items()}
-        return images["msi"], torch.cat([images["vis"], images["nir"]])
+        return recode(images["msi"], "linear", coding), torch.cat([images["vis"], images["nir"]])
 
-    model = LinearModel(small_model().signature)
+    model = LinearModel(replace(small_model().signature, coding=coding))
     model.fit([pair(1), pair(2)])
     msi, cube = pair(3)
     torch.testing.assert_close(model(msi[None])[0], cube[[0, 1, 2, 4, 5]])
