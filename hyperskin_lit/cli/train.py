@@ -64,7 +64,6 @@ def run(config: DictConfig, job: str) -> None:
             model,
             [get_class(config.model.stages[n])(model, data, s, options.seed) for n, s in schedules.items()],
             folder,
-            data.device,
             partial(
                 build,
                 config.trainer,

@@ -35,8 +35,9 @@ class InverseStage(Stage[ScatteringModel]):
         reader = CoefficientReader(self.data.store, self.model.scattering, self.schedule.crop)
         return self.batches_of(self.data.pairs["train"], reader.for_inverse)
 
-    def calibrate(self, samples: list[Sample]) -> None:
-        alike = [sample for sample in samples if sample.inputs.shape[1:] == samples[0].inputs.shape[1:]]
+    def calibrate(self, samples: Iterator[Sample]) -> None:
+        first = next(samples)
+        alike = [first, *(sample for sample in samples if sample.inputs.shape[1:] == first.inputs.shape[1:])]
         for branch in self.model.branches:
             coefficients, bands = zip(*(of_branch(branch, sample) for sample in alike), strict=True)
             branch.inverse.calibrate(torch.cat(coefficients), torch.cat(bands))

@@ -12,7 +12,7 @@ from hyperskin_lit.data.samples import CoefficientReader, Sample
 from hyperskin_lit.networks.scattering_model import Branch, ScatteringModel
 from hyperskin_lit.stages.stage import Stage
 
-POSITIONS = {"cpu": 4096}
+CPU_POSITIONS = 4096
 """Positions for each pass, so that activations stay in the processor's cache."""
 
 ACCELERATOR_POSITIONS = 2**18
@@ -43,15 +43,15 @@ class MatchingStage(Stage[ScatteringModel]):
         reader = CoefficientReader(self.data.store, self.model.scattering, self.schedule.crop)
         return self.batches_of(self.data.pairs["train"], reader.for_matching)
 
-    def calibrate(self, samples: list[Sample]) -> None:
-        inputs = torch.cat([as_column(sample.inputs) for sample in samples])
-        targets = torch.cat([as_column(sample.targets) for sample in samples])
+    def calibrate(self, samples: Iterator[Sample]) -> None:
+        columns = [(as_column(sample.inputs), as_column(sample.targets)) for sample in samples]
+        inputs, targets = map(torch.cat, zip(*columns, strict=True))
         for branch in self.model.branches:
             branch.matching.calibrate(as_image(inputs), self._of(branch, targets))
 
     def losses(self, sample: Sample) -> Iterator[Tensor]:
         inputs, targets = as_column(sample.inputs), as_column(sample.targets)
-        size = POSITIONS.get(self.device.type, ACCELERATOR_POSITIONS)
+        size = CPU_POSITIONS if inputs.is_cpu else ACCELERATOR_POSITIONS
         for msi, cube in zip(inputs.split(size), targets.split(size), strict=True):
             for branch in self.model.branches:
                 yield self.loss(branch.matching(as_image(msi)), self._of(branch, cube)) * (

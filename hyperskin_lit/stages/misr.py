@@ -72,8 +72,8 @@ class MisrStage(Stage[ScatteringModel]):
         true = signed(image.cube.movedim(0, -1)[rows, columns])
         if rehearsal:
             return torch.stack([true, true]).numpy()
-        device = next(self.model.parameters()).device
-        predicted = self.model.uncorrected(image.msi[None].to(device))[0].movedim(0, -1)[rows, columns]
+        msi = image.msi[None].to(self.data.device)
+        predicted = self.model.uncorrected(msi)[0].movedim(0, -1)[rows, columns]
         return torch.stack([predicted.cpu(), true]).numpy()
 
     def batches(self) -> Batches[tuple[str, Path]]:

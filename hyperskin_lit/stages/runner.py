@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import torch
 from lightning.pytorch import Trainer
 from lightning.pytorch.loggers import Logger
 
@@ -38,7 +37,6 @@ class Runner:
     model: Reconstructor
     stages: Sequence[Stage[Any]]
     folder: RunFolder
-    device: torch.device
     trainer: Callable[..., Trainer]
     logger: Callable[[str], Logger]
     checkpoint_seconds: float
@@ -86,7 +84,7 @@ class Runner:
         def save(stage: Stage[Any]) -> None:
             self._save(index, stage.step, stage.trainer.optimizers[0].state_dict())
 
-        self.model.to(self.device)
+        self.model.to(stage.data.device)
         stage.prepare(self.folder.scratch / stage.name, rehearsal=False)
         started, steps = time.monotonic(), stage.steps - stage.first_step
         with progress(f"Training {stage.name}", steps) as advance:

@@ -62,8 +62,8 @@ class Stage(LightningModule, Generic[Model]):
         """Yield terms whose sum is the mean loss of `sample`. Each is backpropagated, and freed, in turn."""
         raise NotImplementedError
 
-    def calibrate(self, samples: list[Sample]) -> None:
-        """Set the networks' fixed statistics from some samples, before the first step."""
+    def calibrate(self, samples: Iterator[Sample]) -> None:
+        """Set the networks' fixed statistics before the first step. Samples are read as they are taken."""
 
     def prepare(self, scratch: Path, rehearsal: bool) -> None:
         """Make what `batches` reads, in a folder that lasts until the stage ends.
@@ -124,7 +124,7 @@ class Stage(LightningModule, Generic[Model]):
         if self.schedule.calibrate and self.first_step == 0:
             batches = self.batches()
             with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
-                self.calibrate([self._here(x) for step in range(CALIBRATION_STEPS) for x in batches[step]])
+                self.calibrate(self._here(x) for step in range(CALIBRATION_STEPS) for x in batches[step])
         self.model.train(not self.schedule.calibrate)
 
     def training_step(self, batch: list[Sample], _: int) -> None:
