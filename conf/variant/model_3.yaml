@@ -1,0 +1,6 @@
+# @package _global_
+# The published model: even and odd bands, the authors' three stages, and 60 epochs of MISR.
+
+recipe:
+  joint: {epochs: 0}
+  misr: {epochs: 60}

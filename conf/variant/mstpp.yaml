@@ -1,0 +1,4 @@
+# @package _global_
+# The challenge's baseline.
+defaults:
+  - override /model: mstpp
