@@ -2,7 +2,16 @@
 
 from collections.abc import Callable
 
+from hyperskin_lit.errors import DatasetError
 from hyperskin_lit.networks.signature import Signature
+
+SEAM_NM = 700
+"""Where VIS ends and NIR begins."""
+
+
+def past_seam(wavelength: float) -> float:
+    """Return how many nm a band lies above the seam, less the rounding error of a file in micrometres."""
+    return round(float(wavelength) - SEAM_NM, 3)
 
 
 def even_odd(signature: Signature) -> list[list[int]]:
@@ -10,4 +19,31 @@ def even_odd(signature: Signature) -> list[list[int]]:
     return [list(range(first, signature.bands, 2)) for first in range(min(2, signature.bands))]
 
 
-SPLITS: dict[str, Callable[[Signature], list[list[int]]]] = {"even_odd": even_odd}
+def vis_nir(signature: Signature) -> list[list[int]]:
+    """Part the stored bands at 700 nm. A band there is VIS's, and a second copy of it is NIR's."""
+    wavelengths = signature.wavelengths
+    if not wavelengths:
+        raise DatasetError(
+            f"vis_nir parts the bands at {SEAM_NM} nm, but the cubes state no wavelengths. "
+            "Give them with data.wavelengths=[first,last], or choose model=even_odd."
+        )
+    offsets = [past_seam(nm) for nm in wavelengths]
+    if not min(offsets) < 0 < max(offsets):
+        raise DatasetError(
+            f"vis_nir needs bands on both sides of {SEAM_NM} nm, but the cubes cover {min(wavelengths):g} "
+            f"to {max(wavelengths):g} nm. Choose model=even_odd or model=bottleneck."
+        )
+    vis = [band for band, nm in enumerate(offsets) if nm < 0 or (nm == 0 and band == offsets.index(0))]
+    return [vis, [band for band in range(signature.bands) if band not in vis]]
+
+
+def one_group(signature: Signature) -> list[list[int]]:
+    """Give one network each wavelength once."""
+    return [signature.output_bands]
+
+
+SPLITS: dict[str, Callable[[Signature], list[list[int]]]] = {
+    "even_odd": even_odd,
+    "vis_nir": vis_nir,
+    "one_group": one_group,
+}

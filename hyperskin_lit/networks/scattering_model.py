@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.networks.band_splits import SPLITS
+from hyperskin_lit.networks.denoising import zero_small_details
 from hyperskin_lit.networks.inverse import InverseNetwork
 from hyperskin_lit.networks.matching import MatchingNetwork
 from hyperskin_lit.networks.misr import MisrNetwork, skin_pixels
@@ -64,6 +65,11 @@ class ScatteringModel(Reconstructor, architecture="scattering"):
         misr_width: the hidden units of MISR. 0 leaves MISR out.
         misr_percentile: MISR corrects the pixels whose infrared is at or above this percentile.
         misr_residual: see `MisrNetwork`.
+        halving: where `inverse_widths` is None, halve the channels at each upsampling.
+        denoise: the threshold of `zero_small_details` on matched coefficients. None leaves them alone.
+
+    Attributes:
+        bands: the stored bands that the model works on, in the order in which MISR takes them.
     """
 
     def __init__(
@@ -80,6 +86,8 @@ class ScatteringModel(Reconstructor, architecture="scattering"):
         misr_width: int,
         misr_percentile: float,
         misr_residual: bool,
+        halving: bool = False,
+        denoise: float | None = None,
     ) -> None:
         settings = {name: value for name, value in locals().items() if name not in _NOT_SETTINGS}
         super().__init__(signature, settings)
@@ -87,10 +95,16 @@ class ScatteringModel(Reconstructor, architecture="scattering"):
             raise ConfigError(f"model.network.split is {split!r}. Choose from {', '.join(SPLITS)}.")
         if backend not in BACKENDS:
             raise ConfigError(f"scattering.backend is {backend!r}. Choose from {', '.join(BACKENDS)}.")
+        if denoise is not None and (isinstance(denoise, bool | str) or not 0 <= denoise < math.inf):
+            raise ConfigError(
+                f"model.network.denoise is {denoise!r}. Give a threshold from 0 up, such as 0.005, or null."
+            )
         self.scattering = BACKENDS[backend](J, L)
         groups, paths = SPLITS[split](signature), len(self.scattering.paths)
-        self.full_width = max(map(len, groups)) * paths
-        given = list(inverse_widths or [self.full_width])
+        self.bands = sorted(band for group in groups for band in group)
+        channels = max(map(len, groups)) * paths
+        self.full_widths = [channels // 2 ** (block + 1) if halving else channels for block in range(J)]
+        given = list(inverse_widths or self.full_widths)
         widths = (given[:1] * J + given)[-J:]
         if (
             min(matching_width, *widths, 1 if components is None else components) < 1
@@ -109,7 +123,8 @@ class ScatteringModel(Reconstructor, architecture="scattering"):
             )
             for bands in groups
         )
-        self.misr = MisrNetwork(signature.bands, misr_width, misr_residual) if misr_width else None
+        self.misr = MisrNetwork(len(self.bands), misr_width, misr_residual) if misr_width else None
+        self.widths = widths
         self.stride = self.scattering.stride
         self.margin = 2 * self.stride
         self.tile = min(256, math.isqrt(TILE_VALUES // max(widths)))
@@ -118,15 +133,24 @@ class ScatteringModel(Reconstructor, architecture="scattering"):
         skin = skin_pixels(msi, self.settings["misr_percentile"])
         return [embed(self.scattering, msi).flatten(1, 2), pad_to_multiple(skin.byte(), self.stride)]
 
+    def match(self, branch: Branch, coefficients: Tensor) -> Tensor:
+        """Map an MSI's coefficients to those that a branch's inverse takes."""
+        matched, threshold = branch.matching(coefficients), self.settings["denoise"]
+        if threshold is None:
+            return matched
+        return zero_small_details(matched.unflatten(1, (len(branch.bands), -1)), threshold).flatten(1, 2)
+
     def invert(self, coefficients: Tensor) -> Tensor:
-        """Map an MSI's (batch, channels x paths, h, w) coefficients to the stored bands in -1..1."""
-        spectra = [branch.inverse(branch.matching(coefficients)).movedim(1, -1) for branch in self.branches]
+        """Map an MSI's (batch, channels x paths, h, w) coefficients to `bands`, in -1..1."""
+        spectra = [
+            branch.inverse(self.match(branch, coefficients)).movedim(1, -1) for branch in self.branches
+        ]
         order = torch.cat([branch.bands for branch in self.branches]).argsort()
         return torch.cat(spectra, dim=-1).index_select(-1, order).movedim(-1, 1)
 
     def uncorrected(self, msi: Tensor) -> Tensor:
-        """Return what MISR takes: the stored bands of whole images, in -1..1."""
-        return self.in_tiles(lambda coefficients, _: self.invert(coefficients), msi, self.signature.bands)
+        """Return what MISR takes: the `bands` of whole images, in -1..1."""
+        return self.in_tiles(lambda coefficients, _: self.invert(coefficients), msi, len(self.bands))
 
     def reconstruct(self, *maps: Tensor) -> Tensor:
         coefficients, skin = maps
@@ -134,18 +158,24 @@ class ScatteringModel(Reconstructor, architecture="scattering"):
         if self.misr is not None:
             spectra = torch.where(skin.movedim(1, -1).bool(), self.misr(spectra), spectra)
         bands = unsigned(spectra).movedim(-1, 1)
-        merged = bands[:, self.signature.output_bands]
-        for index, copies in enumerate(self.signature.copies):
+        places = {band: place for place, band in enumerate(self.bands)}
+        outputs = [[places[band] for band in copies if band in places] for copies in self.signature.copies]
+        merged = bands[:, [copies[0] for copies in outputs]]
+        for index, copies in enumerate(outputs):
             if len(copies) > 1:
                 merged[:, index] = bands[:, copies].mean(1)
         return merged
 
     def remarks(self) -> list[str]:
-        widths, remarks = self.settings["inverse_widths"], []
-        if widths is not None and min(widths) < self.full_width:
+        remarks = []
+        if self.settings["halving"]:
+            remarks.append(
+                f"The bottleneck's widths were not published: {self.full_widths} is a reading of the paper."
+            )
+        if any(width < full for width, full in zip(self.widths, self.full_widths, strict=True)):
             remarks.append(
                 f"The networks are narrower than published: matching {self.settings['matching_width']}, "
-                f"inverse {widths} in place of {self.full_width}. `recipe=paper` has the published widths."
+                f"inverse {self.widths} in place of {self.full_widths}. `recipe=paper` has the full widths."
             )
         return remarks
 

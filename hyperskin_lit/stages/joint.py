@@ -34,4 +34,5 @@ class JointStage(Stage[ScatteringModel]):
 
     def losses(self, sample: Sample) -> Iterator[Tensor]:
         coefficients = embed(self.model.scattering, sample.inputs)[..., MARGIN:-MARGIN, MARGIN:-MARGIN]
-        yield self.loss(self.model.invert(coefficients.flatten(1, 2)), signed(sample.targets))
+        targets = sample.targets.movedim(1, -1)[..., self.model.bands].movedim(-1, 1)
+        yield self.loss(self.model.invert(coefficients.flatten(1, 2)), signed(targets))
