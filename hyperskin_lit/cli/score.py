@@ -101,7 +101,8 @@ def _score(pairs: list[Pair], scale: float | None) -> dict[str, Any]:
     loaded = track(read_ahead(lambda pair: _read(pair, scale), pairs), "Scoring", len(pairs))
     for (predicted, truth, mask, pair_bands), pair in zip(loaded, pairs, strict=True):
         bands = _common(bands or pair_bands, pair_bands)
-        images.append(score_image(predicted, truth, mask, ImageInfo(pair.name, subject_of(pair.name), "")))
+        info = ImageInfo(pair.name, subject_of(pair.name), "")
+        images.append(score_image(predicted, truth, mask, info, bands.wavelengths))
     return summarise(images, bands.wavelengths if bands else None)
 
 

@@ -1,7 +1,7 @@
 """Every score of one image, summed tile by tile so that working memory stays flat."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from torch import Tensor
 from hyperskin_lit.errors import HyperskinError
 from hyperskin_lit.metrics.angle import spectral_angle
 from hyperskin_lit.metrics.ssim import RADIUS, ssim_map
+from hyperskin_lit.metrics.step import step_weights
 
 BAND_METRICS = ("rmse", "psnr", "ssim", "mrae")
 METRICS = ("sam", "sam_official", *BAND_METRICS)
@@ -36,6 +37,7 @@ class ImageScore(NamedTuple):
         pixels: how many pixels were scored.
         undefined_pixels: how many of those have no angle, the truth or the prediction being black.
         by_band: a value a band, for each of `BAND_METRICS`.
+        step: None where the wavelengths are unknown, or lack a side of 700 nm.
     """
 
     info: ImageInfo
@@ -48,24 +50,41 @@ class ImageScore(NamedTuple):
     pixels: int
     undefined_pixels: int
     by_band: dict[str, list[float]]
+    step: float | None = None
 
 
 @torch.no_grad()
-def score_image(predicted: Tensor, truth: Tensor, mask: Tensor | None, info: ImageInfo) -> ImageScore:
-    """Score `predicted` against `truth`, both (band, height, width) in 0..1, where `mask` is true."""
+def score_image(
+    predicted: Tensor,
+    truth: Tensor,
+    mask: Tensor | None,
+    info: ImageInfo,
+    wavelengths: Sequence[float] | None = None,
+) -> ImageScore:
+    """Score `predicted` against `truth`, both (band, height, width) in 0..1, where `mask` is true.
+
+    Args:
+        wavelengths: of the bands, in nm. Only `step` needs them.
+    """
     mask = torch.ones_like(truth[0], dtype=torch.bool) if mask is None else mask.to(truth.device, torch.bool)
     if predicted.shape != truth.shape or mask.shape != truth.shape[1:]:
         raise HyperskinError(
             f"{info.name}: the prediction is {tuple(predicted.shape)}, the truth {tuple(truth.shape)} "
             f"and the mask {tuple(mask.shape)}, as (bands, rows, columns). They must be of one size."
         )
+    if wavelengths is not None and len(wavelengths) != len(truth):
+        raise HyperskinError(
+            f"{info.name} has {len(truth)} bands but {len(wavelengths)} wavelengths. Give one for each band."
+        )
     pixels = int(mask.sum())
     if not pixels:
         raise HyperskinError(f"{info.name}: the mask is empty. Correct it or leave the image out.")
 
+    weights = None if wavelengths is None else step_weights(wavelengths)
     with torch.autocast(truth.device.type, enabled=False):
-        angle_sums, band_sums = zip(*(_sums(*tile) for tile in _tiles(predicted, truth, mask)), strict=True)
-    angles, defined, lit = _total(angle_sums).tolist()
+        sums = [_sums(*tile, weights) for tile in _tiles(predicted, truth, mask)]
+    pixel_sums, band_sums = zip(*sums, strict=True)
+    angles, defined, lit, steps = _total(pixel_sums).tolist()
     squared, relative, ssim = _total(band_sums) / pixels
     if not squared.isfinite().all():
         raise HyperskinError(
@@ -91,6 +110,7 @@ def score_image(predicted: Tensor, truth: Tensor, mask: Tensor | None, info: Ima
             "ssim": ssim.tolist(),
             "mrae": relative.tolist(),
         },
+        step=None if weights is None else steps / pixels,
     )
 
 
@@ -118,21 +138,23 @@ def _core(tile: Tensor) -> Tensor:
     return tile[RADIUS:-RADIUS, RADIUS:-RADIUS]
 
 
-def _sums(predicted: Tensor, truth: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+def _sums(predicted: Tensor, truth: Tensor, mask: Tensor, weights: Tensor | None) -> tuple[Tensor, Tensor]:
     """Sum a tile.
 
     Returns:
-        (3,): the defined angles, their number, and the number of pixels whose truth is not black.
+        (4,): the defined angles, their number, the number of pixels whose truth is not black, and the steps.
         (3, band): squared error, relative error and SSIM.
     """
     ssim = ssim_map(predicted, truth, mask).mul_(_core(mask))
     predicted, truth = _core(predicted), _core(truth)
-    error, level = (predicted - truth).abs_(), truth.abs()
+    error, level = predicted - truth, truth.abs()
+    steps = error.new_zeros(error.shape[:2]) if weights is None else (error * weights.to(error)).sum(-1).abs()
     lit = level.amax(-1) > 0
     defined = lit & (predicted.abs().amax(-1) > 0)
     angles = spectral_angle(predicted, truth, -1) * defined
-    by_band = (error.square(), error / level.clamp_min_(MRAE_FLOOR), ssim)
-    return torch.stack([angles, defined, lit]).sum((1, 2)), torch.stack([x.sum((0, 1)) for x in by_band])
+    by_band = (error.square(), error.abs() / level.clamp_min_(MRAE_FLOOR), ssim)
+    by_pixel = torch.stack([angles, defined, lit, steps])
+    return by_pixel.sum((1, 2)), torch.stack([x.sum((0, 1)) for x in by_band])
 
 
 def _total(sums: tuple[Tensor, ...]) -> Tensor:

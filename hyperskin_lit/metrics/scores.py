@@ -1,5 +1,7 @@
 """The metric that collects image scores, on one process or many."""
 
+from collections.abc import Sequence
+
 from torch import Tensor, distributed
 from torchmetrics import Metric
 
@@ -10,18 +12,22 @@ class Scores(Metric):
     """Keeps a few numbers for each image. An image that is seen twice counts once.
 
     Scores carry names, so they are gathered as objects and not through torchmetrics' tensor states.
+
+    Args:
+        wavelengths: of the bands, in nm. Without them `step` is None.
     """
 
     is_differentiable = False
     full_state_update = False
 
-    def __init__(self) -> None:
+    def __init__(self, wavelengths: Sequence[float] | None = None) -> None:
         super().__init__(sync_on_compute=False, compute_with_cache=False)
+        self.wavelengths = wavelengths
         self._scores: list[ImageScore] = []
 
     def update(self, predicted: Tensor, truth: Tensor, mask: Tensor | None, info: ImageInfo) -> None:
         """Score one image: cubes are (band, height, width) in 0..1, and the mask (height, width)."""
-        self._scores.append(score_image(predicted, truth, mask, info))
+        self._scores.append(score_image(predicted, truth, mask, info, self.wavelengths))
 
     def forward(self, predicted: Tensor, truth: Tensor, mask: Tensor | None, info: ImageInfo) -> ImageScore:
         """Update, and return this image's score."""

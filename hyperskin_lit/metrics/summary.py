@@ -30,7 +30,7 @@ def summarise(images: Sequence[ImageScore], wavelengths: Sequence[float] | None)
 
 def _overall(images: Sequence[ImageScore]) -> dict[str, Any]:
     return {
-        **{key: _spread([getattr(image, key) for image in images]) for key in METRICS},
+        **{key: _spread([getattr(image, key) for image in images]) for key in (*METRICS, "step")},
         "images": len(images),
         "undefined_pixels": sum(image.undefined_pixels for image in images),
     }

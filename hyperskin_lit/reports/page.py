@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from hyperskin_lit.files import write_text
 from hyperskin_lit.metrics import BAND_METRICS, ImageScore
 from hyperskin_lit.reports.plotting import new_figure, spectral_axis
-from hyperskin_lit.reports.tables import LABELS, cells, number
+from hyperskin_lit.reports.tables import LABELS, STEP_LABEL, cells, number
 
 
 def write_report(
@@ -34,18 +34,22 @@ def write_report(
     templates = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    templates.filters.update(cells=cells, number=number, png_uri=_png_uri)
+    templates.filters.update(cells=_cells, number=number, png_uri=_png_uri)
     page = templates.get_template("report.html.jinja").render(
         title=title,
         notes=notes,
         rows=rows,
         images=images,
         config=config,
-        labels=LABELS,
+        labels={**LABELS, "step": STEP_LABEL},
         picture=picture.read_bytes(),
         band_chart=_band_chart(rows),
     )
     write_text(path, page)
+
+
+def _cells(summary: Mapping[str, Any]) -> list[str]:
+    return [*cells(summary), number(summary.get("step", {}).get("mean"), "step")]
 
 
 def _band_chart(rows: Mapping[str, dict[str, Any]]) -> bytes:

@@ -21,6 +21,7 @@ LABELS = {
     "ssim": "SSIM",
     "mrae": "MRAE",
 }
+STEP_LABEL = "Step at 700 nm"
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -37,19 +38,22 @@ def cells(summary: Mapping[str, Any]) -> list[str]:
 
 
 def score_table(rows: Mapping[str, dict[str, Any]], title: str) -> Table:
-    """Lay out results of `summarise`, one row a name, within 80 columns."""
+    """Lay out results of `summarise`, one row a name, within 80 columns. Known steps go underneath."""
     table = Table(title=Text(title, style="bold"), box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     table.add_column(overflow="fold", max_width=15)
     for label in LABELS.values():
         table.add_column(label.replace(" ", "\n"), justify="right", no_wrap=True)
     for name, summary in rows.items():
         table.add_row(Text(name), *cells(summary))
+    steps = {name: summary.get("step", {}).get("mean") for name, summary in rows.items()}
+    if known := [f"{name} {number(step, 'step')}" for name, step in steps.items() if step is not None]:
+        table.caption, table.caption_justify = Text(f"{STEP_LABEL}: {', '.join(known)}"), "left"
     return table
 
 
 def write_per_image(path: Path, images: Sequence[ImageScore]) -> None:
     """Write a CSV file with one row an image."""
-    columns = (*METRICS, "pixels", "undefined_pixels")
+    columns = (*METRICS, "pixels", "undefined_pixels", "step")
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow((*ImageInfo._fields, *columns))
