@@ -1,0 +1,117 @@
+"""One table as Markdown, CSV and LaTeX. Text stays text in each."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from hyperskin_lit.files import write_text
+from hyperskin_lit.reports.tables import _as_text
+
+Cell = str | tuple[float, ...]
+
+LATEX = str.maketrans(
+    {
+        **{sign: rf"\{sign}" for sign in "&%$#_{}"},
+        **{sign: f"{{{sign}}}" for sign in "[]*`"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "±": r"$\pm$",
+    }
+)
+
+
+class Column(NamedTuple):
+    """A column, whose cells are text or a few numbers.
+
+    Attributes:
+        fields: its names in CSV, where each number has a column and all its digits.
+        template: formats a cell's numbers for the eye.
+    """
+
+    heading: str
+    fields: tuple[str, ...]
+    template: str = "{:.4f}"
+
+
+class Sheet(NamedTuple):
+    """A table, with the stem of its files' names."""
+
+    name: str
+    caption: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Cell]]
+    notes: Sequence[str] = ()
+
+
+def as_markdown(sheet: Sheet) -> str:
+    """Return the caption, a pipe table and a list of the notes."""
+    head, *body = (f"| {' | '.join(row)} |" for row in _shown(sheet, _markdown, minus="-"))
+    table = "\n".join([head, "|---" * len(sheet.columns) + "|", *body])
+    notes = "\n".join(f"- {_markdown(note)}" for note in sheet.notes)
+    return "\n\n".join(filter(None, [_markdown(sheet.caption), table, notes])) + "\n"
+
+
+def as_latex(sheet: Sheet) -> str:
+    """Return a `table` float that needs no package."""
+    head, *body = (" & ".join(row) + r" \\" for row in _shown(sheet, _latex, minus="$-$"))
+    lines = [
+        r"\begin{table}",
+        r"\centering\footnotesize",
+        rf"\caption{{{_latex(sheet.caption)}}}",
+        rf"\begin{{tabular}}{{{'l' * len(sheet.columns)}}}",
+        *(r"\hline", head, r"\hline", *body, r"\hline"),
+        r"\end{tabular}",
+        *(rf"\par {_latex(note)}" for note in sheet.notes),
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def as_csv(sheet: Sheet) -> str:
+    """Return one record a row. Each ends in the caption and notes, so that no figure travels without them."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow([*(field for column in sheet.columns for field in column.fields), "caption"])
+    for row in sheet.rows:
+        values: list[str | float] = []
+        for column, cell in zip(sheet.columns, row, strict=True):
+            values += [_as_text(cell)] * len(column.fields) if isinstance(cell, str) else cell
+        writer.writerow([*values, _as_text(" ".join([sheet.caption, *sheet.notes]))])
+    return text.getvalue()
+
+
+def write_sheets(folder: Path, sheets: Sequence[Sheet]) -> Path:
+    """Write a CSV file for each sheet, and Markdown and LaTeX files of all. Return the Markdown's path."""
+    for sheet in sheets:
+        write_text(folder / f"{sheet.name}.csv", as_csv(sheet))
+    markdown = folder / f"{sheets[0].name}.md"
+    write_text(markdown, "\n".join(map(as_markdown, sheets)))
+    write_text(markdown.with_suffix(".tex"), "\n".join(map(as_latex, sheets)))
+    return markdown
+
+
+def _shown(sheet: Sheet, escape: Callable[[str], str], minus: str) -> Iterator[list[str]]:
+    """Yield the headings and then each row."""
+    yield [escape(column.heading) for column in sheet.columns]
+    for row in sheet.rows:
+        yield [
+            escape(cell)
+            if isinstance(cell, str)
+            else escape(column.template.format(*cell)).replace("-", minus)
+            for column, cell in zip(sheet.columns, row, strict=True)
+        ]
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _latex(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", " ".join(text.split()).translate(LATEX))
