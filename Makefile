@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint bench
+.PHONY: install demo test lint bench table1 table2 variants figures
 
 install: $(INSTALLED)
 
@@ -24,3 +24,12 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m experiments.bench $(ROWS)
+
+# These reach the driver through the environment, unexpanded, so that neither make nor the shell reads them as code.
+PAPER_VARIABLES := DATA WEIGHTS OUT BUDGET RECIPE SEEDS ARGS
+$(foreach name,$(PAPER_VARIABLES),$(eval override export $(name) := $$(value $(name))))
+
+table1 table2 variants figures: $(INSTALLED)
+	@$(BIN)/python -m experiments.paper $@ $${DATA:+"--data=$$DATA"} $${WEIGHTS:+"--weights=$$WEIGHTS"} \
+		$${OUT:+"--out=$$OUT"} $${BUDGET:+"--budget=$$BUDGET"} $${RECIPE:+"--recipe=$$RECIPE"} \
+		$${SEEDS:+"--seeds=$$SEEDS"} $${ARGS:+"--args=$$ARGS"}

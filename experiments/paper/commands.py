@@ -1,0 +1,57 @@
+"""Compose and run the `hyperskin` commands that the tables rest on."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
+
+from hydra import compose, initialize_config_module
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+from omegaconf import DictConfig
+
+from hyperskin_lit.cache import digest
+from hyperskin_lit.cli.building import DEFAULT_OUT
+from hyperskin_lit.cli.main import main
+from hyperskin_lit.errors import ConfigError
+
+HOME = Path(DEFAULT_OUT) / "paper"
+
+
+def path_override(key: str, path: Path) -> str:
+    """Return an override in which Hydra reads none of the path as syntax."""
+    return f"{key}={QuotedString(str(path), Quote.double).with_quotes()}"
+
+
+def uninterpolated(folder: Path) -> Path:
+    """Return a folder, or a link to it if its path holds `${`: no escape survives Hydra's `instantiate`."""
+    if "${" not in str(folder):
+        return folder
+    link = HOME / "links" / digest(str(folder.resolve()))[:8]
+    if not link.is_symlink():
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(folder.resolve())
+    return link
+
+
+def composed(command: str, overrides: Sequence[str], with_hydra: bool = False) -> DictConfig:
+    """Return the config that `hyperskin train` or `evaluate` would run."""
+    with initialize_config_module("hyperskin_lit.conf", version_base="1.3"):
+        try:
+            return compose(command, list(overrides), return_hydra_config=with_hydra)
+        except HydraException as error:
+            raise ConfigError(f"Hydra refuses the settings. Check RECIPE and ARGS. {error}") from error
+
+
+def swept(preset: str, key: str) -> list[str]:
+    """Return the values that a preset of `conf/experiment/` gives a key."""
+    config = composed("train", [f"experiment={preset}"], with_hydra=True)
+    return str(config.hydra.sweeper.params[key]).split(",")
+
+
+def hyperskin(*arguments: str) -> None:
+    """Run a command, keeping stdout for the table. A failure shows as a missing run; a signal ends it all."""
+    with redirect_stdout(sys.stderr):
+        code = main(arguments)
+    if code > 1:
+        raise SystemExit(code)

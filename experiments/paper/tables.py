@@ -1,0 +1,85 @@
+"""The paper's tables, laid out from configs and from run folders."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from experiments.paper import published
+from experiments.paper.claims import verdicts
+from experiments.paper.commands import composed, swept
+from hyperskin_lit.reports.comparison import Entry, comparison
+from hyperskin_lit.reports.runs import read_run
+from hyperskin_lit.reports.sheets import Cell, Column, Sheet
+
+Folders = Mapping[str, Sequence[Path]]
+"""For each variant, its runs."""
+
+NAMES = {
+    "mstpp": "MST++",
+    "model_1": "Model 1",
+    "model_2": "Model 2",
+    "model_3": "Model 3",
+    "vis_nir": "VIS/NIR",
+    "bottleneck": "Bottleneck",
+    "even_odd_denoised": "Model 3 denoised",
+    "bottleneck_denoised": "Bottleneck denoised",
+    "joint": "Model 3 joint",
+}
+
+
+def table1(recipes: Sequence[str], overrides: Sequence[str]) -> list[Sheet]:
+    """List each stage that trains a model of Table 2, as `conf/` has it."""
+    variants = swept("table2", "variant")
+    rows: list[list[Cell]] = []
+    for recipe in recipes:
+        configs = [composed("train", [f"recipe={recipe}", f"variant={v}", *overrides]) for v in variants]
+        trained = [
+            {name: c.recipe[name] for name in c.model.stages if name in c.recipe and c.recipe[name].epochs}
+            for c in configs
+        ]
+        for name, stage in {name: stage for stages in trained for name, stage in stages.items()}.items():
+            loss = " + ".join(
+                key.upper() if w == 1 else f"{w:g} {key.upper()}" for key, w in stage.loss.items()
+            )
+            optimizer = stage.optimizer._target_.rpartition(".")[2]
+            epochs: list[Cell] = [(stages[name].epochs,) if name in stages else "" for stages in trained]
+            rows.append([recipe, name, loss, optimizer, (stage.learning_rate,), *epochs])
+    columns = [
+        *(Column(heading, (heading.lower(),)) for heading in ("Recipe", "Stage", "Loss", "Optimizer")),
+        Column("Learning rate", ("learning_rate",), "{:g}"),
+        *(Column(NAMES[variant], (f"{variant}_epochs",), "{:g}") for variant in variants),
+    ]
+    return [Sheet("table1", "Table 1. The loss of each stage, and its epochs in each model.", columns, rows)]
+
+
+def table2(folders: Folders, setting: str, linear: bool) -> list[Sheet]:
+    """Compare Models 1 to 3 with MST++, and with the least-squares map of their runs if `linear`."""
+    entries = _entries(folders)
+    baseline = entries.get("mstpp", Entry(f"{NAMES['mstpp']}, which is absent", []))
+    if linear and (finished := [folder for runs in folders.values() for folder in runs]):
+        entries["linear"] = Entry("Linear", [read_run(finished[0], "linear")])
+    sheet = comparison(
+        "table2", f"Table 2. {setting}", [*entries.values()], baseline, "sam_official", ["rmse"]
+    )
+    return _completed(sheet, entries, published.TABLE_2, published.SAM)
+
+
+def variants(folders: Folders, setting: str, notes: Sequence[str]) -> list[Sheet]:
+    """Compare the other variants with Model 3."""
+    entries = _entries(folders)
+    caption = f"Variants of Model 3 (even/odd). {setting}"
+    sheet = comparison("variants", caption, [*entries.values()], entries["model_3"], "sam", ["rmse", "step"])
+    return _completed(
+        sheet._replace(notes=[*sheet.notes, *notes]), entries, published.VARIANTS, published.GAINS
+    )
+
+
+def _entries(folders: Folders) -> dict[str, Entry]:
+    return {variant: Entry(NAMES[variant], list(map(read_run, runs))) for variant, runs in folders.items()}
+
+
+def _completed(
+    sheet: Sheet, entries: Mapping[str, Entry], column: Column, figures: Mapping[str, Cell]
+) -> list[Sheet]:
+    """Add the column of published figures, and the verdicts."""
+    rows = [[*row, figures.get(variant, "")] for variant, row in zip(entries, sheet.rows, strict=True)]
+    return [sheet._replace(columns=[*sheet.columns, column], rows=rows), *verdicts(sheet.name, entries)]
