@@ -69,14 +69,18 @@ def predict_files(
     failures = []
     writing: Future[None] | None = None
     with ThreadPoolExecutor(max_workers=1) as writer, reusing_memory():
-        for msi, target in zip(
-            track(read_ahead(read, jobs), "Predicting", len(jobs)), jobs.values(), strict=True
+        for msi, (source, target) in zip(
+            track(read_ahead(read, jobs), "Predicting", len(jobs)), jobs.items(), strict=True
         ):
             if isinstance(msi, HyperskinError):
                 failures.append(str(msi))
                 continue
-            with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, enabled=bf16):
-                bands = model(msi[None].to(device))[0].cpu().permute(1, 2, 0).numpy()
+            try:
+                with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, enabled=bf16):
+                    bands = model(msi[None].to(device))[0].cpu().permute(1, 2, 0).numpy()
+            except HyperskinError as error:
+                failures.append(f"{source}: {error}")
+                continue
             if writing is not None:
                 writing.result()
             cube = Cube(bands, None if wavelengths is None else np.array(wavelengths))

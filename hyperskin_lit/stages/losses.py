@@ -1,4 +1,4 @@
-"""Losses between (..., channels) tensors in the model's -1..1."""
+"""Losses between (..., channels) tensors."""
 
 from collections.abc import Callable, Mapping
 
@@ -7,21 +7,29 @@ import torch.nn.functional as F
 from torch import Tensor
 
 
-def angle_loss(predicted: Tensor, target: Tensor) -> Tensor:
+def angle_loss(predicted: Tensor, target: Tensor, black: float) -> Tensor:
     """Return the mean chord between unit spectra, which is SAM for small angles and cheaper."""
-    u, v = (x * (x.square().sum(-1, keepdim=True) + 1e-8).rsqrt() for x in (predicted + 1, target + 1))
+    spectra = predicted - black, target - black
+    u, v = (x * (x.square().sum(-1, keepdim=True) + 1e-8).rsqrt() for x in spectra)
     return ((u - v).square().sum(-1) + 1e-8).sqrt().mean()
 
 
-LOSSES: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
-    "mse": F.mse_loss,
-    "l1": F.l1_loss,
+LOSSES: dict[str, Callable[[Tensor, Tensor, float], Tensor]] = {
+    "mse": lambda predicted, target, _: F.mse_loss(predicted, target),
+    "l1": lambda predicted, target, _: F.l1_loss(predicted, target),
     "sam": angle_loss,
 }
 
 
-def weighted_loss(weights: Mapping[str, float], predicted: Tensor, target: Tensor) -> Tensor:
-    """Add up the named losses between (batch, channels, ...) tensors."""
+def weighted_loss(
+    weights: Mapping[str, float], predicted: Tensor, target: Tensor, black: float = -1
+) -> Tensor:
+    """Add up the named losses between (batch, channels, ...) tensors.
+
+    Args:
+        black: the value that stands for no light: -1 in the scattering model's units, and 0 in 0..1.
+    """
     # In this order the gradients come back in `channels_last`, like the activations.
     predicted, target = predicted.movedim(1, -1), target.movedim(1, -1)
-    return torch.stack([weight * LOSSES[name](predicted, target) for name, weight in weights.items()]).sum()
+    terms = [weight * LOSSES[name](predicted, target, black) for name, weight in weights.items()]
+    return torch.stack(terms).sum()

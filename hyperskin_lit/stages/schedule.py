@@ -26,6 +26,7 @@ class Schedule:
         recompute: trade time for memory by checkpointing the inverse networks' activations.
         exposure: how far the light of augmented crops varies, as a factor either way.
         pixels: the most skin pixels that MISR keeps of an image, or None for all.
+        decay: let the learning rate fall along a cosine, even without the rest of `anneal`.
     """
 
     epochs: float
@@ -42,6 +43,7 @@ class Schedule:
     recompute: bool = False
     exposure: float = 1
     pixels: int | None = None
+    decay: bool = False
 
     def __post_init__(self) -> None:
         for name in ("batch", "stack", "crop", "learning_rate", "exposure", "pixels", "share"):
@@ -52,7 +54,7 @@ class Schedule:
 
     def rate(self, step: int, steps: int) -> float:
         """Return the learning rate of one of `steps` steps."""
-        if not self.anneal:
+        if not (self.anneal or self.decay):
             return self.learning_rate
-        warm = min(1, (step + 1) / (0.05 * steps))
+        warm = min(1, (step + 1) / (0.05 * steps)) if self.anneal else 1
         return self.learning_rate * warm * (1 + math.cos(math.pi * step / steps)) / 2
