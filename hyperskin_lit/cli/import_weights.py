@@ -1,4 +1,4 @@
-"""Convert a released checkpoint of the scattering model into a model file."""
+"""Convert a released checkpoint of the scattering model or of MST++ into a model file."""
 
 import argparse
 from pathlib import Path
@@ -7,7 +7,7 @@ from hyperskin_lit.errors import FileError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("checkpoint", type=Path, metavar="CHECKPOINT", help="such as Model_3.pth")
+    parser.add_argument("checkpoint", type=Path, metavar="CHECKPOINT", help="Model_3.pth or mstpp.pt, say")
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL", help="the file to write")
 
 

@@ -1,4 +1,4 @@
-"""The scattering model's released checkpoints: `Model_1.pth`, `Model_2.pth` and `Model_3.pth`."""
+"""Released checkpoints: the scattering model's `Model_1.pth` to `Model_3.pth`, and MST++'s `mstpp.pt`."""
 
 import pickle
 from collections.abc import Mapping
@@ -8,6 +8,8 @@ from typing import Any
 import torch
 
 from hyperskin_lit.errors import FileError
+from hyperskin_lit.networks.reconstructor import Reconstructor
+from hyperskin_lit.networks.released_mstpp import from_released_mstpp
 from hyperskin_lit.networks.scattering_model import ScatteringModel
 from hyperskin_lit.networks.signature import Signature
 
@@ -65,12 +67,15 @@ def from_released(checkpoint: Mapping[str, Any], signature: Signature = HYPER_SK
     return model.eval()
 
 
-def read_released(path: Path) -> ScatteringModel:
-    """Read a released checkpoint. Only tensors are loaded: no pickled code runs."""
+def read_released(path: Path) -> Reconstructor:
+    """Read a checkpoint of either model. Only tensors are loaded: no pickled code runs."""
     try:
-        return from_released(torch.load(path, map_location="cpu", weights_only=True))
+        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+        if NETWORKS.keys() & checkpoint.keys():
+            return from_released(checkpoint)
+        return from_released_mstpp(checkpoint.get("state_dict", checkpoint), HYPER_SKIN)
     except (pickle.UnpicklingError, EOFError, LookupError, RuntimeError, TypeError, AttributeError) as error:
         raise FileError(
-            f"{path} is damaged, or is not a released checkpoint of the scattering model that holds only "
-            "tensors. Give Model_1.pth, Model_2.pth or Model_3.pth."
+            f"{path} is damaged, or is not a released checkpoint that holds only tensors and maps 4 "
+            "channels to 61 bands. Give Model_1.pth, Model_2.pth, Model_3.pth or mstpp.pt."
         ) from error
