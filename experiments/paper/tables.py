@@ -37,9 +37,8 @@ def table1(recipes: Sequence[str], overrides: Sequence[str]) -> list[Sheet]:
             for c in configs
         ]
         for name, stage in {name: stage for stages in trained for name, stage in stages.items()}.items():
-            loss = " + ".join(
-                key.upper() if w == 1 else f"{w:g} {key.upper()}" for key, w in stage.loss.items()
-            )
+            terms = {key.upper(): weight for key, weight in stage.loss.items() if weight}
+            loss = " + ".join(key if weight == 1 else f"{weight:g} {key}" for key, weight in terms.items())
             optimizer = stage.optimizer._target_.rpartition(".")[2]
             epochs: list[Cell] = [(stages[name].epochs,) if name in stages else "" for stages in trained]
             rows.append([recipe, name, loss, optimizer, (stage.learning_rate,), *epochs])
@@ -48,7 +47,8 @@ def table1(recipes: Sequence[str], overrides: Sequence[str]) -> list[Sheet]:
         Column("Learning rate", ("learning_rate",), "{:g}"),
         *(Column(NAMES[variant], (f"{variant}_epochs",), "{:g}") for variant in variants),
     ]
-    return [Sheet("table1", "Table 1. The loss of each stage, and its epochs in each model.", columns, rows)]
+    caption = "The loss of each stage, and its epochs in each model (the paper's Table 1)."
+    return [Sheet("table1", caption, columns, rows)]
 
 
 def table2(folders: Folders, setting: str, linear: bool) -> list[Sheet]:
@@ -57,9 +57,8 @@ def table2(folders: Folders, setting: str, linear: bool) -> list[Sheet]:
     baseline = entries.get("mstpp", Entry(f"{NAMES['mstpp']}, which is absent", []))
     if linear and (finished := [folder for runs in folders.values() for folder in runs]):
         entries["linear"] = Entry("Linear", [read_run(finished[0], "linear")])
-    sheet = comparison(
-        "table2", f"Table 2. {setting}", [*entries.values()], baseline, "sam_official", ["rmse"]
-    )
+    caption = f"Models 1 to 3 against MST++ (the paper's Table 2). {setting}"
+    sheet = comparison("table2", caption, [*entries.values()], baseline, "sam_official", ["rmse"])
     return _completed(sheet, entries, published.TABLE_2, published.SAM)
 
 

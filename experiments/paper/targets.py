@@ -1,12 +1,11 @@
 """What each make target does. Each returns whether every run that it needs is there."""
 
 import math
-import subprocess
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from experiments.figures import draw
 from experiments.paper import tables
 from experiments.paper.commands import HOME, path_override, swept, uninterpolated
 from experiments.paper.published import CHECKPOINTS
@@ -20,6 +19,7 @@ from hyperskin_lit.stages.run_folder import FREE_TO_CHANGE
 
 RESERVED = ("experiment", "variant", "model", "seed", "out", "weights")
 UNCAPTIONED = ("hydra", "logger", *FREE_TO_CHANGE)
+FOR_FIGURES = ("data", "cache.", "trainer.accelerator")
 
 
 @dataclass
@@ -106,8 +106,10 @@ def variants(request: Request) -> bool:
 def figures(request: Request) -> bool:
     study = request.study()
     runs = study.train("table2", ["model_3"], request.seeds_of("table2")[:1])["model_3"]
-    command = [sys.executable, "-m", "experiments.figures", f"--out={study.out / 'figures'}"]
-    return bool(runs) and not subprocess.run([*command, runs[0].absolute()], check=False).returncode
+    if runs:
+        overrides = [override for override in study.overrides if _key(override).startswith(FOR_FIGURES)]
+        print(*draw(runs[0], study.out / "figures", overrides), sep="\n")
+    return bool(runs)
 
 
 def _checkpoints(folder: Path) -> dict[str, Path]:

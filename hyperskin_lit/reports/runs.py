@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from hyperskin_lit.data.records import Split
 from hyperskin_lit.errors import RunError
 from hyperskin_lit.metrics import ImageInfo
 
@@ -21,7 +22,7 @@ class Run:
         scores: for each of `MEASURES`, a value an image, or NaN where it has none.
     """
 
-    split: str
+    split: Split
     images: list[ImageInfo]
     scores: dict[str, np.ndarray]
     notes: list[str]

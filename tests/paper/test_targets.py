@@ -9,7 +9,9 @@ from itertools import product
 from pathlib import Path
 
 import pytest
+import torch
 
+from experiments.bench.mstpp_layers import LiteralMstpp
 from experiments.paper import commands, study
 from experiments.paper.__main__ import main
 from hyperskin_lit.data.phantom import write_phantom
@@ -156,6 +158,24 @@ def test_mistakes_are_refused_before_any_job(trainer, option, message, capsys):
     assert main(["table2", option]) == 1
     assert message in capsys.readouterr().err
     assert not trainer.jobs
+
+
+def test_released_weights_are_scored_once_and_a_damaged_file_is_missing(trainer, data, capsys):
+    torch.save({"state_dict": LiteralMstpp().state_dict()}, "mstpp.pt")
+    Path("Model_1.pth").write_text("not weights")
+    arguments = ["table2", f"--data={data}", "--weights=.", f"--out={AWKWARD}"]
+    assert main(arguments) == 1
+    assert "Model_1.pth is damaged" in capsys.readouterr().err
+    [metrics] = Path(AWKWARD).rglob("metrics.json")
+    written, rows = metrics.stat().st_mtime_ns, records("table2")
+    assert list(rows) == ["MST++", "Model 1"]
+    assert rows["Model 1"]["sam_official"] == "missing"
+    scored = json.loads(metrics.read_text())["test"]["sam_official"]
+    assert float(rows["MST++"]["sam_official"]) == pytest.approx(scored["mean"])
+    assert float(rows["MST++"]["sam_official_std"]) == pytest.approx(scored["std"])
+    Path("Model_1.pth").unlink()
+    assert main(arguments) == 0
+    assert metrics.stat().st_mtime_ns == written
 
 
 def test_table1_follows_the_config(tmp_path, capsys):
