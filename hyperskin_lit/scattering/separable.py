@@ -63,7 +63,7 @@ def modulus(real: Tensor, imaginary: Tensor) -> Tensor:
 
 
 class Wavelets:
-    """The moduli of the four wavelets of one scale.
+    """The moduli of the four wavelets of one scale, and the plane filtered by their envelope.
 
     At L=4 their envelope g is round, so with (x) for an outer product they are
 
@@ -72,6 +72,9 @@ class Wavelets:
 
     Args:
         taps: Kymatio's (4, size, size) complex filters, from which the factors are read.
+
+    Attributes:
+        gain: the sum of g (x) g.
     """
 
     def __init__(self, taps: Tensor, stride: int, like: Tensor) -> None:
@@ -80,17 +83,19 @@ class Wavelets:
         s = root((falling - rising).real / 2)
         c = s @ (rising + falling).imag / (2 * s @ s)
         self.k = float(g @ (c.outer(c) - (rising + falling).real / 2) @ g)
+        self.gain = float(g.sum() ** 2)
         factors = (g, upright.real @ g, upright.imag @ g, c, s)
         self.g, self.a, self.b, self.c, self.s = (Filter(factor, stride, like) for factor in factors)
 
-    def __call__(self, plane: Tensor) -> list[Tensor]:
+    def __call__(self, plane: Tensor) -> tuple[list[Tensor], Tensor]:
         g, a, b, c, s = self.g, self.a, self.b, self.c, self.s
         across = g.along(plane)
         upright = modulus(a.down(across), b.down(across))
         by_g = g.down(plane)
         level = modulus(a.along(by_g), b.along(by_g))
         by_c, by_s = c.down(plane), s.down(plane)
-        cc, cs = c.along(by_c).sub_(g.along(by_g), alpha=self.k), s.along(by_c)
+        gg = g.along(by_g)
+        cc, cs = c.along(by_c).sub_(gg, alpha=self.k), s.along(by_c)
         sc, ss = c.along(by_s), s.along(by_s)
         rising = modulus(cc - ss, sc + cs)
-        return [rising, upright, modulus(cc.add_(ss), sc.sub_(cs)), level]
+        return [rising, upright, modulus(cc.add_(ss), sc.sub_(cs)), level], gg

@@ -13,12 +13,12 @@ from torch import Tensor
 
 from hyperskin_lit.scattering.bank import filter_taps, low_pass_matrix, padded_indices, padded_size
 from hyperskin_lit.scattering.low_pass import BLOCK, BlockedLowPass
-from hyperskin_lit.scattering.separable import LANES, Filter, Wavelets, root, trimmed
+from hyperskin_lit.scattering.separable import LANES, Wavelets, trimmed
 
 J, L = 2, 4
-FINE, COARSE = 3, 7  # The radii of each scale's filters. Those of the low-pass are the coarse ones.
+FINE, COARSE = 3, 7  # The radii of each scale's filters.
 HALO = 12  # Columns on each side: both radii, rounded up to keep the subsampling in phase.
-CPU_STRIP_PIXELS = 1_300_000
+CPU_STRIP_PIXELS = 300_000
 ACCELERATOR_STRIP_PIXELS = 20_000_000
 
 
@@ -29,7 +29,7 @@ class SpatialScattering:
         taps = filter_taps(J, L)
         self.fine = Wavelets(trimmed(taps.wavelets[0], FINE), 1, like)
         self.coarse = Wavelets(trimmed(taps.wavelets[1], COARSE), 2, like)
-        self.smooth = Filter(root(trimmed(taps.low_pass, COARSE)), 4, like)
+        self.gain = float(taps.low_pass.sum()) / self.coarse.gain  # The low-pass is the coarse envelope.
         self.height, self.width = padded_size(height, J), padded_size(width, J)
         self.down = BlockedLowPass(low_pass_matrix(J, self.height, level=1), like)
         self.across = BlockedLowPass(low_pass_matrix(J, self.width, level=1), like)
@@ -55,14 +55,13 @@ class SpatialScattering:
             for rows in self.strips:
                 strip = images.transpose(0, 1).index_select(0, rows)
                 strip = torch.cat([strip[..., self.left], strip, strip[..., self.right]], dim=2).flatten(1)
-                signals = torch.cat([strip[FINE:-FINE], *self.fine(strip)], dim=1)
-                smoothed.append(self.smooth.along(self.smooth.down(signals)))
-                yield torch.cat(self.coarse(signals), dim=1)
+                moduli, smooth = self.coarse(torch.cat([strip[FINE:-FINE], *self.fine(strip)[0]], dim=1))
+                smoothed.append(smooth[::2, ::2] * self.gain)
+                lines = torch.cat(moduli, dim=1).view(-1, columns // 2).narrow(1, HALO // 2, self.width // 2)
+                transposed = images.new_empty_strided((width, len(lines)), (1, width)).zero_()
+                yield self.across([lines.T], transposed).T.view(len(smooth), -1)
 
-        coarse = self.down(strips(), images.new_zeros(height, L * (1 + L) * count * columns // 2))
-        coarse = coarse.view(-1, columns // 2).narrow(1, HALO // 2, self.width // 2)
-        transposed = images.new_empty_strided((width, len(coarse)), (1, width)).zero_()
-        coarse = self.across([coarse.T], transposed).T
+        coarse = self.down(strips(), images.new_zeros(height, L * (1 + L) * count * width))
         coarse = coarse.view(height, L, 1 + L, count, width).permute(2, 3, 1, 0, 4)
         fine = torch.cat(smoothed)[1:-1].view(height, 1 + L, count, -1).narrow(3, HALO // 4 + 1, width)
         return torch.cat([fine.permute(2, 1, 0, 3), *coarse], dim=1)

@@ -14,6 +14,7 @@ from hyperskin_lit.precision import full_float32
 from hyperskin_lit.scattering import spatial
 from hyperskin_lit.scattering.fourier import FourierScattering
 from hyperskin_lit.scattering.paths import path_table
+from hyperskin_lit.threads import on_each_core
 
 
 class Plan(Protocol):
@@ -62,8 +63,16 @@ class Scattering(nn.Module):
         out = images.new_empty(len(images), len(self.paths), height // self.stride, width // self.stride)
         with torch.autocast(x.device.type, enabled=False), full_float32(), reusing_memory():
             plan = _plan(self.plan, self.J, self.L, height, width, x.device, dtype)
-            for start in range(0, len(images), plan.batch):
-                out[start : start + plan.batch] = plan(images[start : start + plan.batch])
+            batches = [slice(start, start + plan.batch) for start in range(0, len(images), plan.batch)]
+
+            def scatter(batch: slice) -> None:
+                out[batch] = plan(images[batch])
+
+            if x.is_cpu and not images.requires_grad and min(len(batches), torch.get_num_threads()) > 1:
+                on_each_core(scatter, batches)
+            else:
+                for part in batches:
+                    scatter(part)
         return out.view(*batch, *out.shape[1:])
 
     @staticmethod

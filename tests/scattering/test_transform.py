@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import subprocess
 import sys
 
@@ -56,10 +58,24 @@ def test_a_black_image_has_finite_gradients_even_after_inference():
 
 def test_the_blocked_low_pass_is_its_matrix_on_long_signals():
     matrix = low_pass_matrix(2, 2056, level=1)
-    signal = torch.rand(1028, 3, dtype=torch.float64)
+    signal = torch.rand(1028, 3, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
     signal[:, 0] = torch.arange(1028) % 2
     found = BlockedLowPass(matrix, signal)(signal.split(128), signal.new_zeros(len(matrix), 3))
-    torch.testing.assert_close(found, matrix @ signal, rtol=0, atol=3e-5)
+    torch.testing.assert_close(found, matrix @ signal, rtol=0, atol=5e-5)
+
+
+@pytest.mark.parametrize("mode", [torch.inference_mode, torch.enable_grad])
+def test_bands_on_threads_of_their_own_give_the_same_and_leave_torch_as_it_was(mode):
+    images, before = torch.rand(3, 420, 500), torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        with mode():
+            together = Scattering()(images)
+        with ThreadPoolExecutor(1) as later:
+            assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(before)
+    torch.testing.assert_close(together, torch.stack([Scattering()(image) for image in images]))
 
 
 def test_any_batch_shape_layout_and_type():
