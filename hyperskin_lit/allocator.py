@@ -22,6 +22,12 @@ def _set_thresholds(largest_block: int, spare: int) -> None:
         _glibc.mallopt(_TRIM_THRESHOLD, spare * _MEGABYTE)
 
 
+def return_freed_memory() -> None:
+    """Hand every free page back to the kernel now."""
+    if _glibc is not None:
+        _glibc.malloc_trim(0)
+
+
 @contextmanager
 def reusing_memory() -> Iterator[None]:
     """Reuse freed blocks of up to 256 MB inside the block. Other C libraries are left alone.

@@ -1,9 +1,13 @@
 """Apply a local function to a large image, a tile at a time, without seams."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import pairwise, product
 
 from torch import Tensor
+
+from hyperskin_lit.allocator import return_freed_memory
+
+LARGE_PIXELS = 1_100_000
 
 
 def _spans(size: int, tile: int, stride: int) -> list[tuple[int, int]]:
@@ -14,7 +18,7 @@ def _spans(size: int, tile: int, stride: int) -> list[tuple[int, int]]:
 
 def tiled(
     function: Callable[..., Tensor],
-    maps: Sequence[Tensor],
+    maps: list[Tensor],
     out: Tensor,
     *,
     tile: int,
@@ -23,28 +27,38 @@ def tiled(
 ) -> Tensor:
     """Fill `out` with `function(*maps)`, cropped at the bottom and right.
 
+    The maps of a large image are given up, a strip at a time, as the larger `out` is first written
+    to. So at the peak they take no memory beside it.
+
     Args:
         maps: (batch, channels, h, w) each. They cover `out`, padded to a multiple of `stride`,
-            at full size or subsampled by a factor of `stride`.
+            at full size or subsampled by a factor of `stride`. The list is emptied.
         out: (batch, bands, H, W).
         tile: the longest side of a tile, in output pixels.
         margin: how far, in output pixels, a border affects `function`. A multiple of `stride`.
     """
     count, _, height, width = out.shape
-    padded_height = -(-height // stride) * stride
+    steps = [-(-height // stride) * stride // feature.shape[2] for feature in maps]
+    large = out.is_cpu and height * width > LARGE_PIXELS
+
+    def around(start: int, stop: int, step: int) -> slice:
+        return slice(max(start - margin, 0) // step, (-(-stop // stride) * stride + margin) // step)
+
+    def cut(top: int, bottom: int) -> list[Tensor]:
+        strip = [x[:, :, around(top, bottom, step)] for x, step in zip(maps, steps, strict=True)]
+        return [x.clone() for x in strip] if large else strip
+
+    rows = _spans(height, tile, stride)
+    strips = [cut(*span) for span in rows]
+    maps.clear()
     together = max(1, tile**2 // (height * width))
-    tiles = product(range(0, count, together), _spans(height, tile, stride), _spans(width, tile, stride))
-    for first, (top, bottom), (left, right) in tiles:
-        images = slice(first, first + together)
-        y, x = max(top - margin, 0), max(left - margin, 0)
-        windows = []
-        for feature in maps:
-            step = padded_height // feature.shape[2]
-            rows, columns = (
-                slice(start // step, (-(-stop // stride) * stride + margin) // step)
-                for start, stop in ((y, bottom), (x, right))
-            )
-            windows.append(feature[images, :, rows, columns])
-        result = function(*windows)
-        out[images, :, top:bottom, left:right] = result[..., top - y : bottom - y, left - x : right - x]
+    for top, bottom in rows:
+        strip = strips.pop(0)
+        if large:
+            return_freed_memory()
+        for first, (left, right) in product(range(0, count, together), _spans(width, tile, stride)):
+            images = slice(first, first + together)
+            windows = (x[images, ..., around(left, right, step)] for x, step in zip(strip, steps, strict=True))
+            result = function(*windows)[..., min(top, margin) :, min(left, margin) :]
+            out[images, :, top:bottom, left:right] = result[..., : bottom - top, : right - left]
     return out
