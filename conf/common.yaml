@@ -11,6 +11,9 @@ cache:
 
 hydra:
   output_subdir: null
+  callbacks:
+    failures:
+      _target_: hyperskin_lit.cli.sweep.Failures
   run:
     dir: .
   sweep:

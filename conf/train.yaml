@@ -6,6 +6,7 @@ defaults:
   - recipe: tuned
   - trainer: default
   - logger: csv
+  - variant: null
   - experiment: null
   - override hydra/job_logging: disabled
 

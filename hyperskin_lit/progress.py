@@ -16,9 +16,18 @@ LOG_INTERVAL_SECONDS = 30
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
+_job = ""
+
+
+def speak_for(job: str, quiet: bool) -> None:
+    """Put a job's name before every note, and show no bars, since other jobs may share the terminal."""
+    global _job
+    _job, console.quiet = job, quiet
+
+
 def note(message: str) -> None:
     """Tell the user something."""
-    console.print(message)
+    console.print(f"[{_job}] {message}" if _job else message)
 
 
 @contextmanager
@@ -48,7 +57,7 @@ def progress(description: str, total: int) -> Iterator[Callable[[], None]]:
         transient=True,
         redirect_stdout=False,
         refresh_per_second=2,
-        disable=not console.is_terminal,
+        disable=bool(_job) or console.quiet or not console.is_terminal,
     )
     task = bar.add_task(description, total=total)
     with bar:

@@ -1,8 +1,7 @@
 """`hyperskin evaluate`: score a saved model on the test split of any data set."""
 
-from omegaconf import DictConfig
-
 from hyperskin_lit.cli.building import build_data, folder_of
+from hyperskin_lit.cli.job import Job
 from hyperskin_lit.cli.results import data_notes, report
 from hyperskin_lit.networks import load_model
 from hyperskin_lit.networks.storage import model_path
@@ -10,11 +9,12 @@ from hyperskin_lit.progress import note
 from hyperskin_lit.stages.evaluation import check_fit
 
 
-def run(config: DictConfig, job: str) -> None:
+def run(job: Job) -> None:
+    config = job.config
     path = model_path(str(config.weights))
     model = load_model(path)
     data = build_data(config, model.signature)
-    folder = folder_of(config, "evaluate", job)
+    folder = folder_of(config, "evaluate", job.name)
     with folder.claimed(config):
         data.setup("test")
         check_fit(model.signature, data.signature("test"))

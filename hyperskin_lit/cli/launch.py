@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 
 import hydra
@@ -13,9 +12,13 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
-from hyperskin_lit.errors import ConfigError, HyperskinError
+from hyperskin_lit.cli.job import USERS_ERRORS, Job
+from hyperskin_lit.cli.placement import is_one_process
+from hyperskin_lit.cli.processes import run_in_processes
+from hyperskin_lit.cli.sweep import job_name
+from hyperskin_lit.errors import ConfigError
+from hyperskin_lit.termination import on_sigterm, stop_now
 
 PATH_KEYS = re.compile(r"out|weights|cache\.dir|data\.(root|msi|rgb|vis|nir|mask)")
 NEW_PATH_KEYS = ("out", "cache.dir")
@@ -50,32 +53,47 @@ def _swept_keys(arguments: Sequence[str]) -> list[str]:
     return keys
 
 
+def _job(command: str, swept: Sequence[str], config: DictConfig) -> str | None:
+    """Run a job, wherever Hydra's launcher has put it, and return what went wrong."""
+    settings = HydraConfig.get()
+    job = Job(command, config)
+    if settings.mode == RunMode.MULTIRUN:
+        job = Job(
+            command, config, Path(settings.sweep.dir).absolute(), job_name(settings, swept), settings.job.num
+        )
+    try:
+        if missing := sorted(OmegaConf.missing_keys(config)):
+            raise ConfigError(f"Give {' and '.join(f'{key}=...' for key in missing)} on the command line.")
+        OmegaConf.resolve(config)
+        if is_one_process(config.trainer) and job.sweep is None:
+            job.run()
+        else:
+            run_in_processes(job)
+    except Exception as error:
+        if job.sweep is None and not isinstance(error, USERS_ERRORS):
+            raise
+        message = f"{job.name}: {error}" if job.name else str(error)
+        print(f"hyperskin: {message}", file=sys.stderr)
+        if job.sweep is None:
+            sys.exit(1)
+        return f"{job.name}: {str(error).strip().splitlines()[-1]}"
+    return None
+
+
 def launch(command: str, arguments: Sequence[str]) -> int:
     """Run `train` or `evaluate` once, or once for each job of a sweep."""
     arguments = [quoted(argument) for argument in arguments]
     swept = _swept_keys(arguments)
-    failed = []
 
-    def job(config: DictConfig) -> None:
-        name = ""
-        if HydraConfig.get().mode == RunMode.MULTIRUN:
-            chosen = [item for item in HydraConfig.get().overrides.task if item.partition("=")[0] in swept]
-            name = re.sub(r"[^\w=,.+-]+", "_", ",".join(chosen))
-        try:
-            if missing := sorted(OmegaConf.missing_keys(config)):
-                raise ConfigError(
-                    f"Give {' and '.join(f'{key}=...' for key in missing)} on the command line."
-                )
-            import_module(f"{__package__}.{command}").run(config, name)
-        except (HyperskinError, OSError, OmegaConfBaseException) as error:
-            failed.append(name)
-            print(f"hyperskin: {error}", file=sys.stderr)
+    def task(config: DictConfig) -> str | None:
+        return _job(command, swept, config)
 
     before, sys.argv = sys.argv, [f"hyperskin {command}", *arguments]
     try:
-        hydra.main("pkg://hyperskin_lit.conf", command, version_base="1.3")(job)()
+        with on_sigterm(stop_now):
+            hydra.main("pkg://hyperskin_lit.conf", command, version_base="1.3")(task)()
+    except SystemExit as end:
+        return int(end.code or 0)
     finally:
         sys.argv = before
-    if any(failed):
-        print(f"hyperskin: these jobs failed: {'; '.join(failed)}", file=sys.stderr)
-    return int(bool(failed))
+    return 0

@@ -1,18 +1,20 @@
 """Score a run's models, write its results and print them."""
 
 import json
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import rich
 from torch import Tensor
 
+from hyperskin_lit import ranks
 from hyperskin_lit.data.module import PairedData
 from hyperskin_lit.data.records import Split
 from hyperskin_lit.data.samples import WholeImage
 from hyperskin_lit.files import write_text
-from hyperskin_lit.metrics import summarise
+from hyperskin_lit.metrics import ImageInfo, ImageScore, summarise
 from hyperskin_lit.networks import Reconstructor, Signature
 from hyperskin_lit.reports import Example, score_table, shrink, write_per_image, write_picture, write_report
 from hyperskin_lit.stages.evaluation import evaluate
@@ -37,6 +39,16 @@ def data_notes(data: PairedData, model: Signature) -> list[str]:
     return notes
 
 
+class Results(NamedTuple):
+    """The content of `metrics.json`, and the run's own model on the split that is shown."""
+
+    metrics: dict[str, Any]
+    split: Split
+    images: list[ImageScore]
+    examples: list[Example]
+    picture: Path
+
+
 def report(
     models: Mapping[str, Reconstructor],
     data: PairedData,
@@ -44,32 +56,32 @@ def report(
     out: Path,
     notes: Sequence[str],
     facts: Mapping[str, Any],
-) -> None:
-    """Score each split. The first model is the run's own, and the last split is the one shown."""
+) -> Results | None:
+    """Score each split. The first model is the run's own, and the last split is the one shown.
+
+    Returns:
+        The results, in the first process and if there were any images to score.
+    """
     own, *baselines = models
     wavelengths = models[own].signature.output_wavelengths
     metrics: dict[str, Any] = {"model": own, "synthetic": data.synthetic, "notes": list(notes), **facts}
-    examples: dict[str, Example] = {}
-
-    def keep(image: WholeImage, predicted: Tensor) -> None:
-        if len(examples) < PICTURED_PEOPLE and image.info.subject not in examples:
-            example = Example(image.info.name, image.msi, predicted, image.cube, image.mask)
-            examples[image.info.subject] = shrink(example)
-
     splits = [split for split in splits if data.pairs[split]]
     for split in splits:
-        scores = evaluate(models, data, split, keep if split == splits[-1] else None)
+        scores, examples = _scored(models, data, split)
         rows = {name: summarise(images, wavelengths) for name, images in scores.items()}
         metrics[split] = rows[own]
         for name in baselines:
             metrics.setdefault("baselines", {}).setdefault(name, {})[split] = rows[name]
+    if ranks.rank():
+        return None
 
+    picture = out / "picture.png"
     if splits:
         label = f"{data.label} (synthetic)" if data.synthetic else data.label
         title = f"{label}, {splits[-1]} split, {len(scores[own])} images"
-        picture, config = out / "picture.png", (out / "config.yaml").read_text(encoding="utf-8")
-        write_per_image(out / "per_image.csv", scores[own])
-        write_picture(picture, list(examples.values()), wavelengths, f"{own} on {title}")
+        for name, images in scores.items():
+            write_per_image(out / ("per_image.csv" if name == own else f"per_image_{name}.csv"), images)
+        write_picture(picture, examples, wavelengths, f"{own} on {title}")
         write_report(
             out / "report.html",
             title=f"{own} on {title}",
@@ -77,8 +89,27 @@ def report(
             rows=rows,
             images=scores[own],
             picture=picture,
-            config=config,
+            config=(out / "config.yaml").read_text(encoding="utf-8"),
         )
         rich.print(score_table(rows, title))
         print(f"Picture: {picture}\nReport:  {out / 'report.html'}")
     write_text(out / "metrics.json", json.dumps(metrics, indent=2, allow_nan=False))
+    return Results(metrics, splits[-1], scores[own], examples, picture) if splits else None
+
+
+def _scored(
+    models: Mapping[str, Reconstructor], data: PairedData, split: Split
+) -> tuple[dict[str, list[ImageScore]], list[Example]]:
+    """Score a split, and keep the first image of each of its first few people."""
+    firsts: dict[str, ImageInfo] = {}
+    for pair in data.pairs[split]:
+        firsts.setdefault(pair.info.subject, pair.info)
+    pictured, kept = list(firsts.values())[:PICTURED_PEOPLE], {}
+
+    def keep(image: WholeImage, predicted: Tensor) -> None:
+        if image.info in pictured:
+            kept[image.info] = shrink(Example(image.info.name, image.msi, predicted, image.cube, image.mask))
+
+    scores = evaluate(models, data, split, keep)
+    examples = ChainMap(*ranks.gathered(kept))
+    return scores, [examples[info] for info in pictured]

@@ -1,19 +1,21 @@
 """`hyperskin train`: fit a model, test it, and write the run's folder."""
 
 import math
-import shutil
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import torch
 from hydra.utils import get_class
-from lightning.pytorch.loggers import Logger
 from omegaconf import DictConfig, OmegaConf
 
+from hyperskin_lit import ranks
 from hyperskin_lit.cli.building import build, build_data, checked, folder_of
 from hyperskin_lit.cli.departures import departures
+from hyperskin_lit.cli.job import Job
 from hyperskin_lit.cli.results import data_notes, report
+from hyperskin_lit.cli.sweep import SHARED_FOLDER
+from hyperskin_lit.cli.tracking import tracking
 from hyperskin_lit.data.module import PairedData
 from hyperskin_lit.data.records import Split
 from hyperskin_lit.errors import ConfigError
@@ -22,9 +24,9 @@ from hyperskin_lit.networks.linear import LinearModel
 from hyperskin_lit.networks.storage import MODEL_FILE
 from hyperskin_lit.precision import has_fast_bf16
 from hyperskin_lit.progress import note, track
-from hyperskin_lit.stages.run_folder import RunFolder
 from hyperskin_lit.stages.runner import Runner
 from hyperskin_lit.stages.schedule import Schedule
+from hyperskin_lit.stages.sharing import SharedWork
 
 
 @dataclass
@@ -43,52 +45,63 @@ class Options:
             raise ConfigError(f"budget must be above 0 seconds, not {self.budget}.")
 
 
-def run(config: DictConfig, job: str) -> None:
+def run(job: Job) -> None:
+    config = job.config
     options = checked(Options, OmegaConf.masked_copy(config, list(Options.__annotations__)), "")
     schedules = {
         name: checked(Schedule, config.recipe[name], f"recipe.{name}.")
         for name in config.model.stages
-        if name in config.recipe
+        if name in config.recipe and config.recipe[name].get("epochs") != 0
     }
-    schedules = {name: schedule for name, schedule in schedules.items() if schedule.epochs}
     data = build_data(config)
-    folder = folder_of(config, config.model.name, job)
-    with folder.claimed(config):
+    folder = folder_of(config, config.model.name, job.name)
+    with folder.claimed(config), tracking(job, folder.path) as tracker:
         data.setup("fit")
         torch.manual_seed(options.seed)
         model = _network(config, data, schedules)
         notes = [*data_notes(data, model.signature), *model.remarks(), *departures(config, data, schedules)]
         for text in notes:
             note(text)
+        stages = [
+            get_class(config.model.stages[n])(model, data, s, options.seed) for n, s in schedules.items()
+        ]
+        trainer = {"accelerator": data.device.type, "precision": _precision(config, data.device)}
         runner = Runner(
             model,
-            [get_class(config.model.stages[n])(model, data, s, options.seed) for n, s in schedules.items()],
+            stages,
             folder,
-            partial(
-                build,
-                config.trainer,
-                "trainer",
-                accelerator=data.device.type,
-                precision=_precision(config, data.device),
-            ),
-            partial(_logger, config, folder),
+            partial(build, config.trainer, "trainer", **trainer),
+            tracker.loggers,
             options.checkpoint_seconds,
+            job.sweep and SharedWork(job.sweep / SHARED_FOLDER, (config.trainer, trainer)),
         )
         folder.begin(config, data.fingerprint())
 
         floor = model if isinstance(model, LinearModel) else LinearModel(model.signature)
-        floor.fit((image.msi, image.cube) for image in track(data.images("train"), "Fitting linear"))
-        if not (folder.path / MODEL_FILE).exists():
-            runner.run(options.budget)
-            save_model(model, folder.path / MODEL_FILE)
-        shutil.rmtree(folder.scratch, ignore_errors=True)
+        ranks.on_first(
+            lambda: floor.fit((x.msi, x.cube) for x in track(data.images("train"), "Fitting linear"))
+        )
+        ranks.copy_first(floor)
+        if not ranks.on_first((folder.path / MODEL_FILE).exists):
+            runner.run(None if options.budget is None else _seconds(options.budget, config, schedules))
+            ranks.on_first(lambda: save_model(model, folder.path / MODEL_FILE))
+        folder.discard(folder.scratch)
 
         models = {config.model.name: load_model(folder.path)}
         models.setdefault("linear", floor)
         facts = {"checkpoint": "last", "steps": folder.facts()["steps"]}
         folder.record(tested=options.test or folder.facts().get("tested", False))
         splits: list[Split] = ["valid", "test"] if folder.facts()["tested"] else ["valid"]
-        report(models, data, splits, folder.path, notes, facts)
+        if results := report(models, data, splits, folder.path, notes, facts):
+            tracker.results(results)
+
+
+def _seconds(budget: float, config: DictConfig, schedules: dict[str, Schedule]) -> dict[str, float]:
+    """Share out a budget. MISR's part is set aside whatever its epochs, so they change no other stage."""
+    shares = {name: schedule.share for name, schedule in schedules.items()}
+    if "misr" in config.model.stages and "misr" in config.recipe:
+        shares.setdefault("misr", config.recipe.misr.share)
+    return {name: budget * share / sum(shares.values()) for name, share in shares.items()}
 
 
 def _network(config: DictConfig, data: PairedData, schedules: dict[str, Schedule]) -> Reconstructor:
@@ -116,9 +129,3 @@ def _precision(config: DictConfig, device: torch.device) -> str:
         return "bf16-mixed"
     note("This processor has no bf16 arithmetic, so training runs in float32, which is faster here.")
     return "32-true"
-
-
-def _logger(config: DictConfig, folder: RunFolder, stage: str) -> Logger:
-    logger = build(config.logger, "logger", save_dir=folder.path / "logs", name=stage)
-    assert isinstance(logger, Logger)
-    return logger

@@ -23,6 +23,7 @@ class Batches(Dataset[list[Sample]], Generic[Source]):
         shuffle: take a new order in each pass, and fill every batch. Otherwise keep the order, and
             let the last batch of a pass be short.
         stack: the most samples in a stack. Gradients are accumulated over the stacks.
+        part: a process's rank and the number of processes, between which each batch is dealt out.
     """
 
     sources: Sequence[Source]
@@ -31,12 +32,12 @@ class Batches(Dataset[list[Sample]], Generic[Source]):
     stack: int
     shuffle: bool
     seed: Sequence[int]
+    part: tuple[int, int] = (0, 1)
 
     def __getitem__(self, step: int) -> list[Sample]:
-        rng = np.random.default_rng([*self.seed, 0, step])
         by_shape: dict[torch.Size, list[Sample]] = {}
-        for index in self._indices(step):
-            sample = self.read(self.sources[index], rng)
+        for place, index in list(enumerate(self._indices(step)))[self.part[0] :: self.part[1]]:
+            sample = self.read(self.sources[index], np.random.default_rng([*self.seed, 0, step, place]))
             by_shape.setdefault(sample.targets.shape, []).append(sample)
         return [
             _stacked(samples[start : start + self.stack])

@@ -11,6 +11,7 @@ from lightning.pytorch import LightningDataModule
 from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 from torch.utils.data import DataLoader, Dataset
 
+from hyperskin_lit import ranks
 from hyperskin_lit.cache import GIGABYTE, ArrayCache, digest
 from hyperskin_lit.cubes import coding_of, is_photo
 from hyperskin_lit.data.images import ImageStore
@@ -142,17 +143,17 @@ class PairedData(LightningDataModule):
         return digest(*(image.key for pair in self.pairs["train"] for image in (pair.input, *pair.cubes)))
 
     def prepare_coefficients(self, scattering: Scattering) -> None:
-        """Scatter the training images that the cache lacks, as far as they fit."""
+        """Scatter the training images that the cache lacks, as far as they fit. Processes share the work."""
         if scattering.name in self._scattered:
             return
         self._scattered.add(scattering.name)
-        images = [image for pair in self.pairs["train"] for image in (pair.input, *pair.cubes)]
+        images = [x for pair in ranks.local_share(self.pairs["train"]) for x in (pair.input, *pair.cubes)]
         work = [x for x in track(images, "Checking the cache") if not self.store.is_scattered(x, scattering)]
         if not work:
             note("Scattering coefficients: all in the cache.")
             return
         pixels = sum(image.size[0] * image.size[1] * len(image.bands) for image in work)
-        size = 4 * pixels * len(scattering.paths) // scattering.stride**2
+        size = 4 * ranks.local_count() * pixels * len(scattering.paths) // scattering.stride**2
         _announce("Scattering coefficients", size, self.cache.room(), self.cache)
         for image in track(work, "Scattering"):
             if not self.store.keep_scattered(image, scattering, self.device):
@@ -174,11 +175,14 @@ class PairedData(LightningDataModule):
             collate_fn=_same,
         )
 
-    def images(self, split: Split, coding: Coding | None = None) -> DataLoader[WholeImage]:
-        """Stream the whole images of a split, with their inputs in `coding`, or as first stored."""
+    def images(
+        self, split: Split, coding: Coding | None = None, indices: Sequence[int] | None = None
+    ) -> DataLoader[WholeImage]:
+        """Stream the whole images of a split, or some, with their inputs in `coding`, or as first stored."""
         pairs = self.pairs[split]
         read = partial(read_whole, self.store, coding or pairs[0].coding)
-        return self.loader(_Mapped(pairs, read), range(len(pairs)), whole_images=True)
+        indices = range(len(pairs)) if indices is None else indices
+        return self.loader(_Mapped(pairs, read), indices, whole_images=True)
 
     def train_dataloader(self) -> DataLoader[WholeImage]:
         return self.images("train")

@@ -18,6 +18,7 @@ from hyperskin_lit.networks.signature import Signature
 MODEL_FILE = "model.safetensors"
 FORMAT_VERSION = 1
 METADATA_KEY = "hyperskin_lit"
+COMPILED_PREFIX = "_orig_mod."  # What `torch.compile` puts into the names of weights.
 
 
 def save_model(model: Reconstructor, path: Path) -> None:
@@ -28,7 +29,10 @@ def save_model(model: Reconstructor, path: Path) -> None:
         "signature": asdict(model.signature),
         "settings": model.settings,
     }
-    tensors = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
+    tensors = {
+        name.replace(COMPILED_PREFIX, ""): tensor.cpu().contiguous()
+        for name, tensor in model.state_dict().items()
+    }
     with atomic(path) as partial:
         partial.write_bytes(save(tensors, {METADATA_KEY: json.dumps(description)}))
 

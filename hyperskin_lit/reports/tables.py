@@ -51,14 +51,17 @@ def score_table(rows: Mapping[str, dict[str, Any]], title: str) -> Table:
     return table
 
 
+def per_image_rows(images: Sequence[ImageScore]) -> list[list[Any]]:
+    """Return a header, and one row an image."""
+    columns = (*METRICS, "pixels", "undefined_pixels", "step")
+    rows = [[*map(_as_text, image.info), *(getattr(image, column) for column in columns)] for image in images]
+    return [[*ImageInfo._fields, *columns], *rows]
+
+
 def write_per_image(path: Path, images: Sequence[ImageScore]) -> None:
     """Write a CSV file with one row an image."""
-    columns = (*METRICS, "pixels", "undefined_pixels", "step")
     text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow((*ImageInfo._fields, *columns))
-    for image in images:
-        writer.writerow((*map(_as_text, image.info), *(getattr(image, column) for column in columns)))
+    csv.writer(text).writerows(per_image_rows(images))
     write_text(path, text.getvalue())
 
 

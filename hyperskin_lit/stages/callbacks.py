@@ -1,12 +1,14 @@
 """Progress, checkpoints and timing of a stage."""
 
+import signal
 import time
 from collections.abc import Callable
 from typing import Any
 
 from lightning.pytorch import Callback, LightningModule, Trainer
 
-from hyperskin_lit.stages.stage import Stage
+from hyperskin_lit import ranks
+from hyperskin_lit.errors import Terminated
 
 
 class AfterStep(Callback):
@@ -20,17 +22,25 @@ class AfterStep(Callback):
 
 
 class Checkpoints(Callback):
-    """Saves the stage every `seconds`, and when the job is told to stop."""
+    """Calls `save` every `seconds`. After SIGTERM it saves once more, and stops every process at one step."""
 
-    def __init__(self, save: Callable[[Stage[Any]], None], seconds: float) -> None:
+    def __init__(self, save: Callable[[], None], seconds: float) -> None:
         self.save, self.seconds = save, seconds
         self.saved = time.monotonic()
+        self.told_to_stop = False
+
+    def on_train_start(self, *_: Any) -> None:
+        # Lightning's handler would exit with 0, and starts a broadcast that other processes do not expect.
+        signal.signal(signal.SIGTERM, lambda *_: setattr(self, "told_to_stop", True))
 
     def on_train_batch_end(self, trainer: Trainer, stage: LightningModule, *_: Any) -> None:
-        if trainer.received_sigterm or time.monotonic() - self.saved >= self.seconds:
-            assert isinstance(stage, Stage)
-            self.save(stage)
+        stop = ranks.total(self.told_to_stop)
+        if stop or time.monotonic() - self.saved >= self.seconds:
+            self.save()
             self.saved = time.monotonic()
+        if stop:
+            ranks.barrier()
+            raise Terminated(f"Stopped by SIGTERM in {stage.name}. The same command resumes.")
 
 
 class Stopwatch(Callback):
@@ -42,7 +52,8 @@ class Stopwatch(Callback):
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         self.times.append(time.perf_counter())
-        trainer.should_stop = len(self.times) >= 2 and self.times[-1] - self.times[0] >= self.seconds
+        enough = len(self.times) >= 2 and self.times[-1] - self.times[0] >= self.seconds
+        trainer.should_stop = bool(ranks.total(enough))
 
     def step_seconds(self) -> float:
         """Return the mean, which counts the optimiser's occasional slow steps, without the first two."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 import torch
 from torch import Tensor
 
+from hyperskin_lit import ranks
 from hyperskin_lit.cubes import same_wavelengths
 from hyperskin_lit.data.module import PairedData
 from hyperskin_lit.data.records import Split
@@ -27,23 +28,25 @@ def check_fit(model: Signature, data: Signature) -> None:
         raise DatasetError("The data's wavelengths are not the model's. Resample the cubes.")
 
 
-@torch.inference_mode()
+@torch.no_grad()
 def evaluate(
     models: Mapping[str, Reconstructor],
     data: PairedData,
     split: Split,
     keep: Keep | None = None,
 ) -> dict[str, list[ImageScore]]:
-    """Score each model on each image of a split, reading the images once.
+    """Score each model on each image of a split, reading the images once. Processes share them out.
 
     Args:
-        keep: is shown each image, in linear light and with its true bands, and the first model's cube.
+        keep: is shown each of this process's images, in linear light and with its true bands, and the
+            first model's cube.
     """
     signature, device = data.signature(split), data.device
     for model in models.values():
         check_fit(model.signature, signature)
-    scores = {name: Scores() for name in models}
-    for image in track(data.images(split, signature.coding), f"Scoring the {split} split"):
+    scores = {name: Scores(model.signature.output_wavelengths) for name, model in models.items()}
+    images = data.images(split, signature.coding, ranks.share(range(len(data.pairs[split]))))
+    for image in track(images, f"Scoring the {split} split"):
         truth = image.cube[signature.output_bands].to(device)
         mask = None if image.mask is None else image.mask.to(device)
         for index, (name, model) in enumerate(models.items()):
@@ -52,4 +55,5 @@ def evaluate(
             scores[name].update(predicted, truth, mask, image.info)
             if keep is not None and index == 0:
                 keep(image._replace(msi=recode(image.msi, signature.coding, "linear"), cube=truth), predicted)
+    ranks.barrier()
     return {name: metric.images() for name, metric in scores.items()}

@@ -24,6 +24,7 @@ class InverseStage(Stage[ScatteringModel]):
     """Trains each band group's inverse network on true coefficients."""
 
     name = "inverse"
+    unaffected_by = ("misr_", "denoise")
 
     def networks(self) -> list[nn.Module]:
         return [branch.inverse for branch in self.model.branches]

@@ -23,6 +23,7 @@ class JointStage(Stage[ScatteringModel]):
     """Trains from augmented MSI crops, scattered live, to their cubes."""
 
     name = "joint"
+    unaffected_by = ("misr_",)
 
     def networks(self) -> list[nn.Module]:
         return list(self.model.branches)

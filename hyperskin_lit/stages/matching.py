@@ -32,6 +32,7 @@ class MatchingStage(Stage[ScatteringModel]):
     """Trains each band group's matching network on cached coefficients."""
 
     name = "matching"
+    unaffected_by = ("misr_", "denoise")
 
     def networks(self) -> list[nn.Module]:
         return [branch.matching for branch in self.model.branches]

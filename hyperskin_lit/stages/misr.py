@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from hyperskin_lit import ranks
 from hyperskin_lit.data.batches import Batches
 from hyperskin_lit.data.samples import Sample, WholeImage
 from hyperskin_lit.files import atomic
@@ -53,23 +53,19 @@ class MisrStage(Stage[ScatteringModel]):
     def prepare(self, scratch: Path, rehearsal: bool) -> None:
         pairs = self.data.pairs["train"][: 1 if rehearsal else None]
         self.sources = [(pair.info.name, scratch / f"{index}.npy") for index, pair in enumerate(pairs)]
-        if all(path.exists() for _, path in self.sources):
-            return
+        missing = [index for index in ranks.share(range(len(pairs))) if not self.sources[index][1].exists()]
         self.model.eval()
-        images = track(islice(self.data.images("train"), len(pairs)), "Predicting for MISR", len(pairs))
-        for index, (image, (_, path)) in enumerate(zip(images, self.sources, strict=True)):
-            if not path.exists():
-                with atomic(path) as partial:
-                    np.save(
-                        partial, self._spectra(image, np.random.default_rng([self.seed, index]), rehearsal)
-                    )
+        images = track(self.data.images("train", indices=missing), "Predicting for MISR")
+        for index, image in zip(missing, images, strict=True):
+            with atomic(self.sources[index][1]) as partial:
+                np.save(partial, self._spectra(image, np.random.default_rng([self.seed, index]), rehearsal))
 
     @torch.no_grad()
     def _spectra(self, image: WholeImage, rng: np.random.Generator, rehearsal: bool) -> np.ndarray:
         """Return (2, pixels, bands): the predicted and true spectra of skin pixels, in -1..1."""
         skin = skin_pixels(image.msi[None], self.model.settings["misr_percentile"])[0, 0]
         rows, columns = skin.nonzero()[rng.permutation(int(skin.sum()))[: self.schedule.pixels]].T
-        true = signed(image.cube.movedim(0, -1)[rows, columns])
+        true = signed(image.cube.movedim(0, -1)[rows, columns][:, self.model.bands])
         if rehearsal:
             return torch.stack([true, true]).numpy()
         msi = image.msi[None].to(self.data.device)

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import torch
 from filelock import FileLock, Timeout
 from omegaconf import DictConfig, OmegaConf
 
+from hyperskin_lit import ranks
 from hyperskin_lit.errors import RunError
 from hyperskin_lit.files import PARTIAL_PREFIX, atomic, write_text
 from hyperskin_lit.networks.storage import MODEL_FILE
@@ -28,8 +30,14 @@ FREE_TO_CHANGE = (
     "logger.",
     "data.workers",
     "trainer.accelerator",
+    "trainer.devices",
+    "trainer.num_nodes",
+    "trainer.strategy",
 )
 """Settings that leave the result alone, and so may differ when a run resumes."""
+
+OPTIONAL = ("model.network.denoise",)
+"""Settings that a run may lack. Null is the same as absent, so such a run keeps its folder's name."""
 
 
 def deciding_settings(config: DictConfig) -> dict[str, Any]:
@@ -44,12 +52,17 @@ def deciding_settings(config: DictConfig) -> dict[str, Any]:
 
     settings = flat(OmegaConf.to_container(config, resolve=True), "")
     groups = tuple(name for name in FREE_TO_CHANGE if name.endswith("."))
-    return {key: value for key, value in settings if key not in FREE_TO_CHANGE and not key.startswith(groups)}
+    return {
+        key: value
+        for key, value in settings
+        if key not in FREE_TO_CHANGE and not key.startswith(groups)
+        if value is not None or key not in OPTIONAL
+    }
 
 
 @dataclass(frozen=True)
 class RunFolder:
-    """The files through which a run resumes."""
+    """The files through which a run resumes. A job's first process alone touches them."""
 
     path: Path
 
@@ -64,7 +77,11 @@ class RunFolder:
 
     @contextmanager
     def claimed(self, config: DictConfig) -> Iterator[None]:
-        """Hold the folder for one process, and refuse it if it belongs to another config."""
+        """Hold the folder for one job, and refuse it if it belongs to another config."""
+        if ranks.rank():
+            ranks.barrier()
+            yield
+            return
         self.path.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.path / ".lock", timeout=0)
         try:
@@ -77,6 +94,7 @@ class RunFolder:
             self._check(config)
             for partial in self.path.rglob(f"{PARTIAL_PREFIX}*"):
                 partial.unlink()
+            ranks.barrier()
             yield
         finally:
             lock.release()
@@ -86,27 +104,40 @@ class RunFolder:
         if self.facts().get("data", data) != data:
             raise RunError(f"The training files have changed since {self.path} began. Choose another out.")
         self.record(format_version=FORMAT_VERSION, settings=deciding_settings(config), data=data)
-        write_text(self.path / "config.yaml", OmegaConf.to_yaml(config, resolve=True))
+        ranks.on_first(lambda: write_text(self.path / "config.yaml", OmegaConf.to_yaml(config, resolve=True)))
 
     def facts(self) -> dict[str, Any]:
         """Return what has been recorded."""
+        return ranks.on_first(self._facts)
+
+    def record(self, **facts: Any) -> None:
+        """Add to `run.json`."""
+        ranks.on_first(
+            lambda: write_text(self.path / "run.json", json.dumps(self._facts() | facts, indent=2))
+        )
+
+    def save_checkpoint(self, state: dict[str, Any]) -> None:
+        """Replace the checkpoint, without waiting for other processes. It holds tensors and numbers only."""
+        if not ranks.rank():
+            with atomic(self._checkpoint) as partial, partial.open("wb") as file:
+                torch.save(state, file)
+
+    def checkpoint(self) -> dict[str, Any] | None:
+        """Return the last checkpoint, if there is one."""
+        return ranks.on_first(self._read_checkpoint)
+
+    def discard(self, folder: Path) -> None:
+        """Remove `scratch`, or a part of it."""
+        ranks.on_first(lambda: shutil.rmtree(folder, ignore_errors=True))
+
+    def _facts(self) -> dict[str, Any]:
         path = self.path / "run.json"
         try:
             return dict(json.loads(path.read_text(encoding="utf-8"))) if path.exists() else {}
         except (TypeError, ValueError) as error:
             raise RunError(f"{path} is damaged or is not a run's. Choose another out.") from error
 
-    def record(self, **facts: Any) -> None:
-        """Add to `run.json`."""
-        write_text(self.path / "run.json", json.dumps(self.facts() | facts, indent=2))
-
-    def save_checkpoint(self, state: dict[str, Any]) -> None:
-        """Replace the checkpoint. It holds tensors and numbers only."""
-        with atomic(self._checkpoint) as partial, partial.open("wb") as file:
-            torch.save(state, file)
-
-    def checkpoint(self) -> dict[str, Any] | None:
-        """Return the last checkpoint, if there is one."""
+    def _read_checkpoint(self) -> dict[str, Any] | None:
         path = self._checkpoint
         try:
             return dict(torch.load(path, map_location="cpu", weights_only=True)) if path.exists() else None
@@ -114,7 +145,7 @@ class RunFolder:
             raise RunError(f"{path} is damaged. Delete {self.scratch} to train from the start.") from error
 
     def _check(self, config: DictConfig) -> None:
-        facts = self.facts()
+        facts = self._facts()
         if not facts:
             if found := [
                 name for name in (*RESULTS, "config.yaml", self.scratch.name) if (self.path / name).exists()

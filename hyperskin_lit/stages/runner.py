@@ -2,21 +2,23 @@
 
 import copy
 import math
-import shutil
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from lightning.pytorch import Trainer
 from lightning.pytorch.loggers import Logger
 
+from hyperskin_lit import ranks
 from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.networks import Reconstructor
 from hyperskin_lit.progress import note, progress
 from hyperskin_lit.stages.callbacks import AfterStep, Checkpoints, Stopwatch
 from hyperskin_lit.stages.fitting import fit
 from hyperskin_lit.stages.run_folder import RunFolder
+from hyperskin_lit.stages.sharing import SharedWork
 from hyperskin_lit.stages.stage import Stage
 
 TIMING_SHARE = 0.007
@@ -31,20 +33,22 @@ class Runner:
 
     Attributes:
         trainer: makes a `Trainer` from the user's settings and ours.
-        logger: makes the logger of a stage, from its name.
+        loggers: makes the loggers of a stage, from its name.
+        shared: what other jobs of a sweep have done, or are doing.
     """
 
     model: Reconstructor
     stages: Sequence[Stage[Any]]
     folder: RunFolder
     trainer: Callable[..., Trainer]
-    logger: Callable[[str], Logger]
+    loggers: Callable[[str], list[Logger]]
     checkpoint_seconds: float
+    shared: SharedWork | None = None
 
-    def run(self, budget: float | None) -> None:
-        """Train for `budget` seconds, or for the recipe's epochs."""
+    def run(self, seconds: Mapping[str, float] | None) -> None:
+        """Train each stage for its `seconds`, or for the recipe's epochs."""
         if "steps" not in self.folder.facts():
-            self.folder.record(steps=self._from_epochs() if budget is None else self._from_budget(budget))
+            self.folder.record(steps=self._from_epochs() if seconds is None else self._from_budget(seconds))
         steps = self.folder.facts()["steps"]
         state = self.folder.checkpoint() or {"stage": 0, "step": 0, "optimizer": None}
         if "model" in state:
@@ -54,10 +58,13 @@ class Runner:
             stage.steps = steps[stage.name]
             if index == state["stage"]:
                 stage.first_step, stage.optimizer_state = state["step"], state["optimizer"]
-            if stage.first_step < stage.steps:
-                self._train(index, stage)
+            train = partial(self._train, index, stage)
+            if self.shared is None:
+                train()
+            else:
+                self.shared.train_once([(one, steps[one.name]) for one in self.stages[: index + 1]], train)
             self._save(index + 1, 0, None)
-            shutil.rmtree(self.folder.scratch / stage.name, ignore_errors=True)
+            self.folder.discard(self.folder.scratch / stage.name)
         self.model.eval()
 
     def _from_epochs(self) -> dict[str, int]:
@@ -65,31 +72,39 @@ class Runner:
             stage.name: math.ceil(stage.schedule.epochs * stage.steps_in_epoch()) for stage in self.stages
         }
 
-    def _from_budget(self, budget: float) -> dict[str, int]:
-        """Time a few steps of each stage on a copy of the model, and share out the seconds."""
-        steps, shares = {}, sum(stage.schedule.share for stage in self.stages)
+    def _from_budget(self, seconds: Mapping[str, float]) -> dict[str, int]:
+        steps = {}
         for stage in self.stages:
-            rehearsal = type(stage)(copy.deepcopy(self.model), stage.data, stage.schedule, stage.seed)
-            rehearsal.steps = 10**6
-            stopwatch = Stopwatch(min(budget * TIMING_SHARE, LONGEST_TIMING))
-            rehearsal.prepare(self.folder.scratch / "rehearsal", rehearsal=True)
-            fit(rehearsal, self.trainer, [stopwatch])
-            seconds = budget * stage.schedule.share / shares * stage.budget_used()
-            steps[stage.name] = max(1, round(seconds / stopwatch.step_seconds()))
-        shutil.rmtree(self.folder.scratch / "rehearsal", ignore_errors=True)
-        note(f"Steps for {budget:g} s: {', '.join(f'{name} {count}' for name, count in steps.items())}.")
+            measure = partial(
+                self._rehearse, stage, min(sum(seconds.values()) * TIMING_SHARE, LONGEST_TIMING)
+            )
+            step_seconds = measure() if self.shared is None else self.shared.step_seconds(stage, measure)
+            steps[stage.name] = max(1, round(seconds[stage.name] * stage.budget_used() / step_seconds))
+        self.folder.discard(self.folder.scratch / "rehearsal")
+        note(f"Steps for the budget: {', '.join(f'{name} {count}' for name, count in steps.items())}.")
         return steps
 
+    def _rehearse(self, stage: Stage[Any], seconds: float) -> float:
+        """Time a few steps of a stage on a copy of the model."""
+        rehearsal = type(stage)(copy.deepcopy(self.model), stage.data, stage.schedule, stage.seed)
+        rehearsal.steps = 10**6
+        stopwatch = Stopwatch(seconds)
+        rehearsal.prepare(self.folder.scratch / "rehearsal", rehearsal=True)
+        fit(rehearsal, self.trainer, [stopwatch])
+        return ranks.on_first(stopwatch.step_seconds)
+
     def _train(self, index: int, stage: Stage[Any]) -> None:
-        def save(stage: Stage[Any]) -> None:
+        def save() -> None:
             self._save(index, stage.step, stage.trainer.optimizers[0].state_dict())
 
+        if stage.first_step >= stage.steps:
+            return
         self.model.to(stage.data.device)
         stage.prepare(self.folder.scratch / stage.name, rehearsal=False)
         started, steps = time.monotonic(), stage.steps - stage.first_step
         with progress(f"Training {stage.name}", steps) as advance:
-            callbacks = [AfterStep(advance), Checkpoints(save, self.checkpoint_seconds)]
-            fit(stage, self.trainer, callbacks, self.logger(stage.name))
+            checkpoints = Checkpoints(save, self.checkpoint_seconds)
+            fit(stage, self.trainer, [AfterStep(advance)], self.loggers(stage.name), checkpoints)
         if stage.step < stage.steps:
             raise ConfigError(
                 f"A setting under `trainer` ended {stage.name} after {stage.step} of {stage.steps} steps. "

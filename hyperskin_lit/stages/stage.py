@@ -3,6 +3,7 @@
 import math
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -13,6 +14,7 @@ from hydra.utils import instantiate
 from lightning.pytorch import LightningModule
 from torch import Tensor, nn
 
+from hyperskin_lit import ranks
 from hyperskin_lit.data.batches import Batches
 from hyperskin_lit.data.module import PairedData
 from hyperskin_lit.data.samples import Sample
@@ -33,11 +35,13 @@ class Stage(LightningModule, Generic[Model]):
     A subclass says which part (`networks`), on what (`batches`) and towards what (`losses`).
 
     Attributes:
+        unaffected_by: how the names start of the model's settings that leave this stage's result alone.
         first_step: where a resumed stage picks up.
         steps: where it ends.
     """
 
     name: ClassVar[str]
+    unaffected_by: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, model: Model, data: PairedData, schedule: Schedule, seed: int) -> None:
         super().__init__()
@@ -101,9 +105,13 @@ class Stage(LightningModule, Generic[Model]):
         return self.first_step + self.global_step
 
     def train_dataloader(self) -> Any:
-        return self.data.loader(
-            self.batches(), range(self.first_step, self.steps), self.schedule.crop is None
-        )
+        batches = replace(self.batches(), part=(ranks.rank(), ranks.count()))
+        return self.data.loader(batches, range(self.first_step, self.steps), self.schedule.crop is None)
+
+    def setup(self, stage: str) -> None:
+        """Freeze the rest of the model, for whose gradients DDP would wait."""
+        self.model.requires_grad_(False)
+        nn.ModuleList(self.networks()).requires_grad_(True)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         parameters = nn.ModuleList(self.networks()).parameters()
@@ -125,30 +133,41 @@ class Stage(LightningModule, Generic[Model]):
             batches = self.batches()
             with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
                 self.calibrate(self._here(x) for step in range(CALIBRATION_STEPS) for x in batches[step])
+            ranks.copy_first(self.model)
         self.model.train(not self.schedule.calibrate)
 
     def training_step(self, batch: list[Sample], _: int) -> None:
         optimizer: Any = self.optimizers()
         optimizer.zero_grad()
-        values = sum(sample.targets.numel() for sample in batch)
-        total = torch.zeros((), device=self.device)
-        for sample in batch:
-            for term in self.losses(self._here(sample)):
-                term = term * (sample.targets.numel() / values)
-                self.manual_backward(term)
-                total += term.detach()
-        if not total.isfinite():
-            names = ", ".join(sorted({name for sample in batch for name in sample.names}))
+        [group] = optimizer.param_groups
+        loss = self._accumulate(batch, group["params"])
+        if not math.isfinite(loss):
+            own = [name for sample in batch for name in sample.names]
+            names = ", ".join(sorted({name for part in ranks.gathered(own) for name in part}))
             raise RunError(
-                f"The {self.name} loss became {total.item()} at step {self.step + 1}, on {names}. The last "
+                f"The {self.name} loss became {loss} at step {self.step + 1}, on {names}. The last "
                 f"good checkpoint is kept. Try a new run with a lower recipe.{self.name}.learning_rate."
             )
-        [group] = optimizer.param_groups
         group["lr"] = self.schedule.rate(self.step, self.steps)
         if self.schedule.anneal:
             nn.utils.clip_grad_norm_(group["params"], 1, foreach=True)
         optimizer.step()
-        self.log_dict({f"{self.name}/loss": total, "step": float(self.step)}, batch_size=1)
+        step = float(self.step)
+        self.log_dict({f"{self.name}/loss": loss, f"{self.name}/step": step, "step": step}, batch_size=1)
+
+    def _accumulate(self, batch: list[Sample], parameters: list[Tensor]) -> float:
+        """Return the mean loss over all processes' samples, and leave its gradient in `parameters`."""
+        values = ranks.total(sum(sample.targets.numel() for sample in batch))
+        loss = torch.zeros((), device=self.device)
+        for sample in batch:
+            for term in self.losses(self._here(sample)):
+                term = term * (sample.targets.numel() / values)
+                (term * ranks.count()).backward()  # DDP averages over the processes, and we want their sum.
+                loss += term.detach()
+        if ranks.count() > 1:
+            # Processes have different numbers of terms. DDP exchanges gradients only in this last pass.
+            self.manual_backward(0 * torch.stack([parameter.sum() for parameter in parameters]).sum())
+        return ranks.total(loss)
 
     def _here(self, sample: Sample) -> Sample:
         inputs, targets = (x.to(self.device, non_blocking=True) for x in (sample.inputs, sample.targets))

@@ -1,0 +1,32 @@
+"""One run of `train` or `evaluate`, as any process can be handed it."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from omegaconf import DictConfig
+from omegaconf.errors import OmegaConfBaseException
+
+from hyperskin_lit.errors import HyperskinError
+
+USERS_ERRORS = (HyperskinError, OSError, OmegaConfBaseException)
+"""What is reported as a message, without a traceback."""
+
+
+class Job(NamedTuple):
+    """A command with its resolved config.
+
+    Attributes:
+        sweep: the folder of the sweep that it belongs to, if any.
+        name, number: its place in that sweep.
+    """
+
+    command: str
+    config: DictConfig
+    sweep: Path | None = None
+    name: str = ""
+    number: int = 0
+
+    def run(self) -> None:
+        """Do this process's part of the work."""
+        import_module(f"{__package__}.{self.command}").run(self)

@@ -1,0 +1,56 @@
+"""One process of a job, as `processes.py` starts it. Its argument is a folder that holds the job."""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+import traceback
+from contextlib import nullcontext, suppress
+from pathlib import Path
+
+from hyperskin_lit.errors import Terminated
+from hyperskin_lit.termination import on_sigterm, stop_now
+
+
+def main(folder: Path) -> None:
+    if hasattr(signal, "SIGUSR2"):
+        signal.signal(
+            signal.SIGUSR2, signal.SIG_IGN
+        )  # SLURM's call to requeue, which submitit alone answers.
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+
+    from hydra import initialize_config_module
+
+    from hyperskin_lit import progress, ranks
+    from hyperskin_lit.cli.job import USERS_ERRORS
+
+    job, rendezvous = pickle.loads((folder / "job").read_bytes())
+    progress.speak_for(job.name, quiet=os.environ["RANK"] != "0")
+    alone, on_gpus = os.environ["WORLD_SIZE"] == "1", bool(os.environ["CUDA_VISIBLE_DEVICES"])
+    try:
+        with (
+            on_sigterm(stop_now),
+            nullcontext() if alone else ranks.joined(rendezvous, on_gpus),
+            initialize_config_module("hyperskin_lit.conf", version_base="1.3"),
+        ):
+            job.run()
+    except BaseException as error:
+        message = str(error) if isinstance(error, (*USERS_ERRORS, Terminated)) else traceback.format_exc()
+        with (
+            suppress(FileExistsError, FileNotFoundError),
+            (folder / "failure").open("x", encoding="utf-8") as file,
+        ):
+            file.write(message)
+        sys.stdout.flush()
+        os._exit(1)  # An orderly exit would wait for processes that may be waiting for this one.
+
+
+def _die_with_parent() -> None:
+    """Wait for the end of stdin, which only the parent holds open. An orphan would keep the run locked."""
+    os.read(0, 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,98 @@
+"""The processes of one job. With a single process, each function does the obvious thing.
+
+Every process must make the same calls in the same order.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, distributed, nn
+
+T = TypeVar("T")
+
+PATIENCE = timedelta(days=7)
+"""How long a process waits for one that fills the cache or waits for another job. A death ends it at once."""
+
+_group: Any = None
+
+
+@contextmanager
+def joined(rendezvous: str, on_gpus: bool) -> Iterator[None]:
+    """Meet the processes that RANK and WORLD_SIZE describe. Lightning's DDP then uses the same group."""
+    global _group
+    if on_gpus:
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    place = {"rank": int(os.environ["RANK"]), "world_size": int(os.environ["WORLD_SIZE"])}
+    distributed.init_process_group("nccl" if on_gpus else "gloo", rendezvous, **place)  # type: ignore[arg-type]
+    _group = distributed.new_group(backend="gloo", timeout=PATIENCE)
+    yield
+    barrier()
+    _group = None
+    distributed.destroy_process_group()
+
+
+def rank() -> int:
+    """Return this process's number, from 0."""
+    return 0 if _group is None else distributed.get_rank()
+
+
+def count() -> int:
+    """Return how many processes the job has."""
+    return 1 if _group is None else distributed.get_world_size()
+
+
+def local_count() -> int:
+    """Return how many of them are on this machine."""
+    return 1 if _group is None else int(os.environ["LOCAL_WORLD_SIZE"])
+
+
+def share(items: Sequence[T]) -> Sequence[T]:
+    """Return this process's part of some work. Nothing is repeated to even the parts out."""
+    return items[rank() :: count()]
+
+
+def local_share(items: Sequence[T]) -> Sequence[T]:
+    """Return this process's part of work that each machine does for itself."""
+    return items[rank() % local_count() :: local_count()]
+
+
+def barrier() -> None:
+    """Wait for the other processes."""
+    if _group is not None:
+        distributed.barrier(_group)
+
+
+def on_first(function: Callable[[], T]) -> T:
+    """Call `function` in the first process alone, and give every process its result."""
+    result: list[Any] = [None if rank() else function()]
+    if _group is not None:
+        distributed.broadcast_object_list(result, 0, _group)
+    found: T = result[0]
+    return found
+
+
+def gathered(item: T) -> list[T]:
+    """Return every process's `item`, in their order."""
+    items = [item] * count()
+    if _group is not None:
+        distributed.all_gather_object(items, item, _group)
+    return items
+
+
+def total(value: float | Tensor) -> float:
+    """Return the sum of a number over the processes."""
+    if _group is None:
+        return float(value)
+    values = torch.tensor(float(value), dtype=torch.float64)
+    distributed.all_reduce(values, group=_group)
+    return float(values)
+
+
+def copy_first(module: nn.Module) -> None:
+    """Give every process the first one's weights and statistics."""
+    if _group is not None:
+        module.load_state_dict(on_first(lambda: {key: x.cpu() for key, x in module.state_dict().items()}))
