@@ -35,7 +35,8 @@ COLUMNS = (
 )
 RULE = (
     "A claim held if the interval, over people and seeds, is below zero, and failed if it is above. "
-    f"With under {FEWEST_PEOPLE} people, the interval over seeds and every person must be on that side."
+    f"With under {FEWEST_PEOPLE} people, the interval over seeds and every person must be on that side. "
+    "One seed settles nothing."
 )
 
 

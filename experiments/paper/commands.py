@@ -1,8 +1,6 @@
 """Compose and run the `hyperskin` commands that the tables rest on."""
 
-import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from pathlib import Path
 
 from hydra import compose, initialize_config_module
@@ -50,8 +48,6 @@ def swept(preset: str, key: str) -> list[str]:
 
 
 def hyperskin(*arguments: str) -> None:
-    """Run a command, keeping stdout for the table. A failure shows as a missing run; a signal ends it all."""
-    with redirect_stdout(sys.stderr):
-        code = main(arguments)
-    if code > 1:
+    """Run a command. A failure shows later as a missing run, but a signal ends the target."""
+    if (code := main(arguments)) > 1:
         raise SystemExit(code)

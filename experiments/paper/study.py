@@ -16,7 +16,7 @@ from hyperskin_lit.reports.runs import read_run
 from hyperskin_lit.stages.run_folder import RunFolder, deciding_settings
 
 SMALL_PHANTOM = ("data.people=16", "data.test_people=6", "data.size=64")
-SMALL_BUDGET = "budget=10.0"
+SMALL_BUDGET = 10.0
 
 
 class Study:
@@ -34,7 +34,7 @@ class Study:
         training = command == "train"
         if composed(command, overrides).data.name == "phantom":
             note("No DATA: this runs on synthetic faces, only to show that it works.")
-            self.overrides[:0] = [*SMALL_PHANTOM, SMALL_BUDGET] if training else SMALL_PHANTOM
+            self.overrides[:0] = [*SMALL_PHANTOM, f"budget={SMALL_BUDGET}"] if training else SMALL_PHANTOM
         self.config = self.config_of() if training else self.config_of("weights=null")
         self.data = build_data(self.config)
         self.data.setup("fit" if training else "test")

@@ -9,7 +9,7 @@ from experiments.figures import draw
 from experiments.paper import tables
 from experiments.paper.commands import HOME, path_override, swept, uninterpolated
 from experiments.paper.published import CHECKPOINTS
-from experiments.paper.study import Study
+from experiments.paper.study import SMALL_BUDGET, Study
 from hyperskin_lit.cli.launch import quoted
 from hyperskin_lit.errors import ConfigError, DatasetError, FileError
 from hyperskin_lit.networks.band_splits import SEAM_NM, vis_nir
@@ -64,6 +64,8 @@ class Request:
             budget = (
                 "the recipe's epochs" if study.config.budget is None else f"{study.config.budget:g} s a run"
             )
+            if study.config.budget is not None and study.config.budget <= SMALL_BUDGET:
+                budget += ", too little to rank the models"
             parts += [f"seeds: {', '.join(map(str, seeds))}", f"recipe: {study.config.recipe.name}"]
             parts.append(f"budget: {budget}")
         parts += [override for override in self.args if not _key(override).startswith(UNCAPTIONED)]
@@ -125,5 +127,5 @@ def _key(override: str) -> str:
 
 def _show(folder: Path, sheets: Sequence[Sheet]) -> None:
     markdown = write_sheets(folder, sheets)
-    print(markdown.read_text(encoding="utf-8"), end="")
+    print("", markdown.read_text(encoding="utf-8"), sep="\n")
     note(f"Wrote {markdown}, with CSV and LaTeX beside it.")
