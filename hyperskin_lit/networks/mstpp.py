@@ -18,8 +18,8 @@ from hyperskin_lit.networks.signature import Signature
 
 U_NETS = 3
 PADDED_TO = 8
-LIVE_CUBES = 10
-"""The peak memory of inference, in units of the output's size."""
+PEAK_CUBES = 12
+"""The peak memory of inference, with the allocator's waste, in units of the output's size."""
 
 
 class Merge(nn.Module):
@@ -38,7 +38,7 @@ class Merge(nn.Module):
         weight = F.linear(self.up.weight.movedim(1, -1), of_up).movedim(-1, 1)
         bias = of_up @ self.up.get_parameter("bias")
         up = F.conv_transpose2d(x.movedim(-1, 1), weight, bias, stride=2).movedim(1, -1)
-        return up + pointwise(skip, of_skip)
+        return up.add_(pointwise(skip, of_skip))
 
 
 class UNet(nn.Module):
@@ -61,8 +61,9 @@ class UNet(nn.Module):
             x = down(skips[-1])
         x = self.middle(x)
         for merge, decoder in zip(self.merges, self.decoders, strict=True):
-            x = decoder(merge(x, skips.pop()))
-        return self.last(x) + features
+            x = merge(x, skips.pop())
+            x = decoder(x)
+        return self.last(x).add_(features)
 
 
 class MstPlusPlus(Reconstructor, architecture="mstpp"):
@@ -82,7 +83,7 @@ class MstPlusPlus(Reconstructor, architecture="mstpp"):
 
     def forward(self, msi: Tensor) -> Tensor:
         pixels = math.prod(msi.shape) // self.signature.channels
-        needed = LIVE_CUBES * pixels * self.last.out_channels * self.last.weight.element_size()
+        needed = PEAK_CUBES * pixels * self.last.out_channels * self.last.weight.element_size()
         if needed > (free := free_memory(msi.device)):
             raise HyperskinError(
                 f"MST++ needs about {needed / 1e9:.1f} GB for {pixels:,} pixels, and {free / 1e9:.1f} GB is "
@@ -96,5 +97,5 @@ class MstPlusPlus(Reconstructor, architecture="mstpp"):
         # Unlike torch, NumPy reflects again and again where a side is shorter than its padding.
         rows, columns = (np.pad(np.arange(n), (0, -n % PADDED_TO), "reflect") for n in (height, width))
         features = self.first(maps[0].movedim(1, -1)[:, rows][:, :, columns].contiguous())
-        cube = self.last(self.u_nets(features)) + features
+        cube = self.last(self.u_nets(features)).add_(features)
         return cube[:, :height, :width].movedim(-1, 1)

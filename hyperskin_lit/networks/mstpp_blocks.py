@@ -77,11 +77,10 @@ class SpectralAttention(nn.Module):
         x = _locally(self.position, values, margin=2).add_(x).add_(self.projection.bias)
         if many_pixels:
             rows = self.projection.weight.T.unflatten(0, (self.heads, -1))
-            attended = values.flatten(1, 2) @ (attention.mT @ rows).flatten(1, 2)
-        else:
-            by_head = values.flatten(1, 2).mT.unflatten(1, (self.heads, -1))
-            attended = F.linear((attention @ by_head).flatten(1, 2).mT, self.projection.weight)
-        return x.add_(attended.view_as(x))
+            folded = (attention.mT @ rows).flatten(1, 2)
+            return x.flatten(1, 2).baddbmm_(values.flatten(1, 2), folded).view_as(x)
+        by_head = values.flatten(1, 2).mT.unflatten(1, (self.heads, -1))
+        return x + F.linear((attention @ by_head).flatten(1, 2).mT, self.projection.weight).view_as(x)
 
     def _attention(self, pixels: Tensor, from_gram: bool) -> Tensor:
         """Map (batch, pixels, channels) to A, (batch, heads, d, d).
