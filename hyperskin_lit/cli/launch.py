@@ -82,7 +82,8 @@ def _job(command: str, swept: Sequence[str], config: DictConfig) -> str | None:
 
 def launch(command: str, arguments: Sequence[str]) -> int:
     """Run `train` or `evaluate` once, or once for each job of a sweep."""
-    arguments = [quoted(argument) for argument in arguments]
+    # Hydra's parser takes no flag in the midst of the overrides.
+    arguments = sorted(map(quoted, arguments), key=lambda argument: argument not in ("-m", "--multirun"))
     swept = _swept_keys(arguments)
 
     def task(config: DictConfig) -> str | None:

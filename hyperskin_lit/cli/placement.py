@@ -47,7 +47,11 @@ def placed(trainer: DictConfig, job_number: int, folder: Path) -> Iterator[Place
         )
     here = nodes * devices // tasks
     node, task = (int(os.environ[f"SLURM_{name}"]) if tasks > 1 else 0 for name in ("NODEID", "LOCALID"))
-    common = {"WORLD_SIZE": nodes * devices, "LOCAL_WORLD_SIZE": devices, "NODE_RANK": node}
+    common: dict[str, object] = {
+        "WORLD_SIZE": nodes * devices,
+        "LOCAL_WORLD_SIZE": devices,
+        "NODE_RANK": node,
+    }
     if here > 1:
         common["OMP_NUM_THREADS"] = max(1, _threads() // here)
     if nodes == 1:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hyperskin_lit.files import write_text
-from hyperskin_lit.reports.tables import _as_text
+from hyperskin_lit.reports.tables import as_text
 
 Cell = str | tuple[float, ...]
 
@@ -82,8 +82,8 @@ def as_csv(sheet: Sheet) -> str:
     for row in sheet.rows:
         values: list[str | float] = []
         for column, cell in zip(sheet.columns, row, strict=True):
-            values += [_as_text(cell)] * len(column.fields) if isinstance(cell, str) else cell
-        writer.writerow([*values, _as_text(" ".join([sheet.caption, *sheet.notes]))])
+            values += [as_text(cell)] * len(column.fields) if isinstance(cell, str) else cell
+        writer.writerow([*values, as_text(" ".join([sheet.caption, *sheet.notes]))])
     return text.getvalue()
 
 

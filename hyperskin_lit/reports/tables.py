@@ -54,7 +54,7 @@ def score_table(rows: Mapping[str, dict[str, Any]], title: str) -> Table:
 def per_image_rows(images: Sequence[ImageScore]) -> list[list[Any]]:
     """Return a header, and one row an image."""
     columns = (*METRICS, "pixels", "undefined_pixels", "step")
-    rows = [[*map(_as_text, image.info), *(getattr(image, column) for column in columns)] for image in images]
+    rows = [[*map(as_text, image.info), *(getattr(image, column) for column in columns)] for image in images]
     return [[*ImageInfo._fields, *columns], *rows]
 
 
@@ -65,6 +65,6 @@ def write_per_image(path: Path, images: Sequence[ImageScore]) -> None:
     write_text(path, text.getvalue())
 
 
-def _as_text(name: str) -> str:
+def as_text(name: str) -> str:
     """Put an apostrophe before what a spreadsheet would run as a formula."""
     return f"'{name}" if name.lstrip().startswith(FORMULA_STARTS) else name

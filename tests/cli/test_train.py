@@ -13,6 +13,7 @@ from omegaconf import OmegaConf
 from safetensors.torch import load_file
 
 from hyperskin_lit import load_model
+from hyperskin_lit.cli.building import folder_of
 from hyperskin_lit.cli.launch import quoted
 from hyperskin_lit.cli.main import main
 from hyperskin_lit.data.images import ImageStore
@@ -206,7 +207,7 @@ def test_a_corrected_command_may_take_over_a_run_that_trained_nothing(train):
 
 def test_a_failed_job_is_named_and_the_others_finish(train, capsys):
     assert train("model=linear", "data.fold=7,0", "data.folds=3", "out=sweep", "-m") == 1
-    assert "these jobs failed: data.fold=7" in capsys.readouterr().err
+    assert "these jobs failed:\n  data.fold=7: " in capsys.readouterr().err
     assert metrics("sweep/data.fold=0")["test"]["images"] == 2
 
 
@@ -242,6 +243,16 @@ def test_a_bad_setting_gets_one_message(train, capsys, override, message):
 def test_commas_between_existing_paths_still_sweep(tmp_path):
     assert quoted(f"data.root={tmp_path},{tmp_path}") == f'data.root="{tmp_path}","{tmp_path}"'
     assert quoted("data.root=a(b, c)") == 'data.root="a(b, c)"'
+
+
+@pytest.mark.parametrize(
+    ("overrides", "name"),
+    [([], "even_odd-phantom-26505d49"), (["recipe=paper"], "even_odd-phantom-9ce8ba7b")],
+)
+def test_a_command_of_version_0_1_still_finds_and_matches_its_run(overrides, name):
+    with initialize_config_module("hyperskin_lit.conf", version_base="1.3"):
+        config = compose("train", ["model=even_odd", *overrides])
+    assert folder_of(config, "even_odd", "").path.name == name
 
 
 def choices():

@@ -1,0 +1,182 @@
+"""Jobs in processes of their own: DDP, launchers, shared stages and W&B."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+import torch
+from safetensors.torch import load_file
+from wandb.proto.wandb_internal_pb2 import Record
+
+from hyperskin_lit.cli.main import main
+from tests.examples import TINY, write_set
+
+DDP = ["trainer=ddp", "trainer.accelerator=cpu", "trainer.devices=2"]
+ADAM = ["recipe.optimizer._target_=torch.optim.Adam", "~recipe.optimizer.precondition_frequency"]
+
+
+@pytest.fixture
+def data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_set(tmp_path / "set", people={"train": (1, 2, 3), "test": (8, 9)}, half=31)
+    return ["data=hyperskin", "data.root=set"]
+
+
+@pytest.fixture
+def start(data):
+    """Start `hyperskin train`, and end it with the test."""
+    started = []
+
+    def start(*overrides):
+        command = [sys.executable, "-m", "hyperskin_lit", "train", *data, *TINY, *overrides]
+        started.append(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()
+
+
+def metrics(folder):
+    return json.loads(Path(folder, "metrics.json").read_text())
+
+
+def wait_for(path, process):
+    while not Path(path).exists():
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.02)
+
+
+def descendant(process, argument, rank=None):
+    [found] = [
+        child
+        for child in psutil.Process(process.pid).children(recursive=True)
+        if argument in child.cmdline() and child.environ().get("RANK") == rank
+    ]
+    return found
+
+
+def wandb_records(run):
+    """Read a W&B log: LevelDB's blocks of 32 KiB, whose chunks have a checksum, a length and a type."""
+    [content], at, parts = [path.read_bytes() for path in run.glob("*.wandb")], 7, b""
+    records = {}
+    while at + 7 <= len(content):
+        length, last = int.from_bytes(content[at + 4 : at + 6], "little"), content[at + 6] in (1, 4)
+        parts, at = parts + content[at + 7 : at + 7 + length], at + 7 + length
+        at += -at % 32768 if -at % 32768 < 7 else 0
+        if last:
+            record, parts = Record.FromString(parts), b""
+            kind = record.WhichOneof("record_type")
+            records.setdefault(kind, []).append(getattr(record, kind))
+    return records
+
+
+def values(items):
+    return {item.key or ".".join(item.nested_key): json.loads(item.value_json) for item in items}
+
+
+def wandb_table(run, name):
+    [path] = run.glob(f"files/media/table/test/{name}_*.json")
+    table = json.loads(path.read_text())
+    return dict(zip(table["columns"], zip(*table["data"], strict=True), strict=True))
+
+
+def test_a_ddp_sweep_leaves_one_folder_and_one_wandb_run_for_each_job(data):
+    models = ["bottleneck", "even_odd", "vis_nir"]
+    settings = [*data, *TINY, *ADAM, "recipe.misr.batch=1", "recipe.joint.batch=3"]
+    assert main(["train", "-m", f"model={','.join(models)}", *DDP, "logger=wandb", *settings, "out=s"]) == 0
+    assert sorted(path.parent.name for path in Path().rglob("run.json")) == [f"model={m}" for m in models]
+    runs = sorted(Path().rglob("offline-run-*"))
+    assert len({run.name.rpartition("-")[2] for run in runs}) == len(runs) == 3
+
+    for model, run in zip(models, runs, strict=True):
+        records, found = wandb_records(run), metrics(f"s/model={model}")["test"]
+        opened = records["run"][0]
+        assert (opened.run_group, opened.display_name) == ("s", f"model={model}")
+        assert values(opened.config.update)["model"]["name"] == model
+        assert [end.exit_code for end in records["exit"]] == [0]
+        history = [values(row.item) for row in records["history"]]
+        axes = {metric.glob_name: metric.step_metric for metric in records["metric"]}
+        for stage in ("matching", "inverse", "joint", "misr"):
+            assert axes[f"{stage}/*"] == f"{stage}/step"
+            assert [row[f"{stage}/step"] for row in history if f"{stage}/loss" in row] == [1, 2, 3, 4]
+        summary = values(item for record in records["summary"] for item in record.update)
+        assert summary["test/sam"] == found["sam"]["mean"]
+        assert sum(wandb_table(run, "per_image")["sam"]) / 4 == pytest.approx(found["sam"]["mean"])
+        assert list(wandb_table(run, "error_by_wavelength")["rmse"]) == found["by_band"]["rmse"]
+        assert len(wandb_table(run, "spectra")["step"]) == 2 * 2 * 61
+        assert not list(run.rglob("*.png"))
+
+    assert main(["train", *settings, "logger=wandb", "logger.images=true", "out=alone"]) == 0
+    assert list(Path("alone/wandb").rglob("*.png"))
+    weights = (load_file(f"{run}/model.safetensors") for run in ("alone", "s/model=even_odd"))
+    torch.testing.assert_close(*weights, rtol=0, atol=1e-4)
+
+
+def test_scores_are_the_same_on_one_two_and_three_processes(data):
+    assert main(["train", *data, *TINY, "out=1"]) == 0
+    for count in (2, 3):
+        assert main(["evaluate", "weights=1", *data, *DDP, f"trainer.devices={count}", f"out={count}"]) == 0
+        found, expected = metrics(str(count))["test"], metrics("1")["test"]
+        assert found["images"] == 4
+        for metric in ("sam", "rmse", "ssim", "step"):
+            assert found[metric] == pytest.approx(expected[metric], rel=1e-5)
+
+
+def test_killing_a_rank_fails_only_its_job(start):
+    sweep = start("-m", "recipe.joint.epochs=1000,0", *DDP, "logger=wandb", "out=s")
+    wait_for("s/recipe.joint.epochs=1000/logs/joint", sweep)
+    descendant(sweep, "hyperskin_lit.cli.worker", rank="1").kill()
+    printed = sweep.communicate()[1]
+    assert sweep.returncode == 1
+    assert "failed:\n  recipe.joint.epochs=1000: Rank 1 was killed by SIGKILL" in printed
+    assert metrics("s/recipe.joint.epochs=0")["test"]["images"] == 4
+    [run] = Path("s/recipe.joint.epochs=1000").rglob("offline-run-*")
+    assert [end.exit_code for end in wandb_records(run)["exit"]] in ([1], [143])
+
+
+def test_parallel_jobs_train_equal_stages_once(start):
+    parallel = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
+    sweep = start("-m", "recipe.misr.epochs=0,30,60", *parallel, "budget=2", "out=s")
+    printed = sweep.communicate()[1]
+    assert sweep.returncode == 0, printed
+    assert [printed.count(f"Trained {name}") for name in ("matching", "inverse", "joint", "misr")] == [
+        1,
+        1,
+        1,
+        2,
+    ]
+    folders = [f"s/recipe.misr.epochs={epochs}" for epochs in (0, 30, 60)]
+    none, half, full = (metrics(folder)["steps"] for folder in folders)
+    assert none.items() < full.items()
+    assert abs(2 * half["misr"] - full["misr"]) <= 1
+    plain, _, corrected = (load_file(f"{folder}/model.safetensors") for folder in folders)
+    torch.testing.assert_close(plain, {key: corrected[key] for key in plain}, rtol=0, atol=0)
+
+
+def test_a_requeued_job_keeps_its_folder_and_its_wandb_run(start):
+    long = "recipe.joint.epochs=5"
+    submitit = ["hydra/launcher=submitit_local", "hydra.launcher.timeout_min=600"]
+    sweep = start("-m", *submitit, long, "logger=wandb", "out=s")
+    wait_for("s/logs/joint", sweep)
+    for process in (
+        descendant(sweep, "hyperskin_lit.cli.worker", rank="0"),
+        descendant(sweep, "submitit.core._submit"),
+    ):
+        process.send_signal(signal.SIGUSR2)
+    assert sweep.wait() == 0, sweep.stderr.read()
+    runs = sorted(Path().rglob("offline-run-*"))
+    assert len({run.name.rpartition("-")[2] for run in runs}) == 1
+    first, second = map(wandb_records, runs)
+    assert [records["exit"][0].exit_code for records in (first, second)] == [143, 0]
+    before, after = (
+        [row["joint/step"] for row in (values(r.item) for r in records["history"]) if "joint/step" in row]
+        for records in (first, second)
+    )
+    assert max(before) < min(after) <= max(after) == 160
