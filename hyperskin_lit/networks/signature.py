@@ -2,26 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
-
-import torch
-from torch import Tensor
 
 from hyperskin_lit.cubes import coding_of, is_photo
-from hyperskin_lit.optics.colour import decode_gamma, encode_gamma
+from hyperskin_lit.optics.colour import COLOURS, Coding, recode
 
-Coding = Literal["linear", "gamma"]
-
-COLOURS = 3
-"""An input's first channels are red, green and blue. A fourth is infrared."""
-
-
-def recode(msi: Tensor, source: Coding, target: Coding) -> Tensor:
-    """Convert the colour channels of (..., channels, H, W). Infrared is linear in both codings."""
-    if source == target:
-        return msi
-    convert = encode_gamma if target == "gamma" else decode_gamma
-    return torch.cat([convert(msi[..., :COLOURS, :, :]), msi[..., COLOURS:, :, :]], dim=-3)
+__all__ = ["COLOURS", "Coding", "Signature", "recode"]
 
 
 @dataclass(frozen=True)

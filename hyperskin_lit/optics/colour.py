@@ -1,9 +1,15 @@
 """Gamma coding, the CIE 1931 observer, and cubes as pictures."""
 
+from typing import Literal
+
 import torch
 from torch import Tensor
 
+Coding = Literal["linear", "gamma"]
+
 GAMMA = 2.2
+COLOURS = 3
+"""An input's first channels are red, green and blue. A fourth is infrared."""
 
 # For each of X, Y and Z, lobes of (height, centre, width below the centre, width above it), in nm.
 _LOBES = (
@@ -22,6 +28,14 @@ def encode_gamma(x: Tensor) -> Tensor:
 def decode_gamma(x: Tensor) -> Tensor:
     """Gamma-coded values to linear ones, by a plain power law. Negatives become 0."""
     return x.clamp(min=0) ** GAMMA
+
+
+def recode(msi: Tensor, source: Coding, target: Coding) -> Tensor:
+    """Convert the colour channels of (..., channels, H, W). Infrared is linear in both codings."""
+    if source == target:
+        return msi
+    convert = encode_gamma if target == "gamma" else decode_gamma
+    return torch.cat([convert(msi[..., :COLOURS, :, :]), msi[..., COLOURS:, :, :]], dim=-3)
 
 
 def cie_observer(wavelengths: Tensor) -> Tensor:
