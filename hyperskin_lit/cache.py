@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from hyperskin_lit.errors import ConfigError
+from hyperskin_lit.errors import ConfigError, FileError
 from hyperskin_lit.files import PARTIAL_PREFIX, atomic
 
 FORMAT_VERSION = 1
@@ -100,9 +100,12 @@ class ArrayCache:
             used = self._counted()
             if len(content) > self._room(used):
                 return False
-            self._count(used + len(content))
-            with atomic(self.folder / key) as partial:
-                partial.write_bytes(content)
+            try:
+                self._count(used + len(content))
+                with atomic(self.folder / key) as partial:
+                    partial.write_bytes(content)
+            except (OSError, FileError):
+                return False  # A quota, which the disk's free space does not show.
         return True
 
     def room(self) -> int:

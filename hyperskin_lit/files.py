@@ -2,8 +2,10 @@
 
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from hyperskin_lit.errors import FileError
 
 PARTIAL_PREFIX = ".partial-"
 
@@ -11,13 +13,18 @@ PARTIAL_PREFIX = ".partial-"
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a hidden path beside `path`, with the same suffix, and move it into place on success."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{PARTIAL_PREFIX}{uuid.uuid4().hex}{path.suffix}")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         yield partial
         partial.replace(path)
+    except OSError as error:
+        raise FileError(
+            f"{path} cannot be written ({error.strerror or error}). Free some space or choose another folder."
+        ) from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 def write_text(path: Path, text: str) -> None:

@@ -20,12 +20,7 @@ def write_cube(path: Path, cube: Cube) -> None:
         raise FileError(f"{path} has no suffix that can be written. Use one of {', '.join(WRITERS)}.")
     name = cube.data.dtype.name
     dtype = np.dtype("float32" if name in ("bool", "int8", "float16") else name)  # not every format has these
-    try:
-        import_module(f"{__package__}.{writer}").write(path, cube, dtype)
-    except OSError as error:
-        raise FileError(
-            f"{path} cannot be written ({error.strerror or error}). Free some space or choose another folder."
-        ) from error
+    import_module(f"{__package__}.{writer}").write(path, cube, dtype)
 
 
 def written_files(path: Path) -> list[Path]:

@@ -1,5 +1,6 @@
 """A run's folder: its config, its plan and its checkpoint."""
 
+import io
 import json
 import pickle
 import shutil
@@ -119,8 +120,10 @@ class RunFolder:
     def save_checkpoint(self, state: dict[str, Any]) -> None:
         """Replace the checkpoint, without waiting for other processes. It holds tensors and numbers only."""
         if not ranks.rank():
-            with atomic(self._checkpoint) as partial, partial.open("wb") as file:
-                torch.save(state, file)
+            content = io.BytesIO()  # torch's own writer hides why a write failed.
+            torch.save(state, content)
+            with atomic(self._checkpoint) as partial:
+                partial.write_bytes(content.getbuffer())
 
     def checkpoint(self) -> dict[str, Any] | None:
         """Return the last checkpoint, if there is one."""

@@ -1,3 +1,4 @@
+import resource
 import shutil
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -92,3 +93,14 @@ def test_clearing_removes_only_the_caches_own_files(cache, capsys):
     assert str(cache.root) in capsys.readouterr().out
     assert cache.size() == 0
     assert (cache.root / "thesis.tex").exists()
+
+
+def test_an_entry_over_a_quota_is_declined(tmp_path):
+    cache, limits = ArrayCache(tmp_path, 1), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        stored = cache.put("a" * 32, np.zeros((20, 20, 3), "float32"), {})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not stored
+    assert [path.name for path in cache.folder.iterdir()] == ["bytes"]
