@@ -11,9 +11,11 @@ import torch
 from experiments.bench.commands import cases, timed
 from experiments.bench.contest import Contest, hold
 from experiments.bench.inputs import Inputs
-from experiments.bench.rows import CONTESTS
+from experiments.bench.mstpp import MSTPP
+from experiments.bench.rows import PUBLISHED
 from hyperskin_lit.precision import best_device, has_fast_bf16
 
+CONTESTS = PUBLISHED | {"mstpp": MSTPP}
 COLUMNS = (
     "Work",
     "Ours, s",

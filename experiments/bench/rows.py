@@ -149,7 +149,7 @@ def training_contest(
 
 KYMATIOS = [partial(scattering, band_by_band=choice) for choice in (True, False)]
 
-CONTESTS = {
+PUBLISHED = {
     "scattering": Contest("Scattering of 62 bands", scattering, KYMATIOS, 6, 15, 1e-4),
     "inference": Contest(
         "Inference, float32", inference, [peer_inference], 4, 6, 1e-4, cube_difference, peer_rounds=1
