@@ -21,5 +21,5 @@ class RunError(HyperskinError):
     """A run cannot start or go on."""
 
 
-class Terminated(BaseException):
-    """The process was told to stop. Unlike an error, this ends a whole sweep."""
+class Terminated(SystemExit):
+    """The process was told to stop. Unlike an error, this ends a whole sweep, with no traceback."""

@@ -17,7 +17,7 @@ from hyperskin_lit.cli.job import USERS_ERRORS, Job
 from hyperskin_lit.cli.placement import is_one_process
 from hyperskin_lit.cli.processes import run_in_processes
 from hyperskin_lit.cli.sweep import job_name
-from hyperskin_lit.errors import ConfigError
+from hyperskin_lit.errors import ConfigError, Terminated
 from hyperskin_lit.termination import on_sigterm, stop_now
 
 PATH_KEYS = re.compile(r"out|weights|cache\.dir|data\.(root|msi|rgb|vis|nir|mask)")
@@ -93,6 +93,8 @@ def launch(command: str, arguments: Sequence[str]) -> int:
     try:
         with on_sigterm(stop_now):
             hydra.main("pkg://hyperskin_lit.conf", command, version_base="1.3")(task)()
+    except Terminated:
+        raise
     except SystemExit as end:
         return int(end.code or 0)
     finally:
