@@ -17,10 +17,10 @@ model:
       sam: 0
       l1: 1
     tuned:  # chosen on validation data for minutes on a CPU
-      batch: 4
-      crop: 32
+      batch: 8
+      crop: 16
       exposure: 2.5
-      learning_rate: 0.001
+      learning_rate: 0.003
       anneal: true
       sam: 1
       l1: 3
