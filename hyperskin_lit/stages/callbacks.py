@@ -10,6 +10,9 @@ from lightning.pytorch import Callback, LightningModule, Trainer
 from hyperskin_lit import ranks
 from hyperskin_lit.errors import Terminated
 
+TIMED_STEPS, TIMED_SECONDS = 22, 2
+"""Enough to time: two steps to warm up, then two of SOAP's cycles of ten, in which one step is much slower."""
+
 
 class AfterStep(Callback):
     """Calls a function after each training step."""
@@ -44,7 +47,7 @@ class Checkpoints(Callback):
 
 
 class Stopwatch(Callback):
-    """Stops a stage after about `seconds`, and tells how long a step takes once warm."""
+    """Stops a stage once it can tell how long a warm step takes, or after about `seconds`."""
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
@@ -52,7 +55,10 @@ class Stopwatch(Callback):
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         self.times.append(time.perf_counter())
-        enough = len(self.times) >= 2 and self.times[-1] - self.times[0] >= self.seconds
+        steps, elapsed = len(self.times), self.times[-1] - self.times[0]
+        enough = (steps >= TIMED_STEPS and elapsed >= TIMED_SECONDS) or (
+            steps >= 2 and elapsed >= self.seconds
+        )
         trainer.should_stop = bool(ranks.total(enough))
 
     def step_seconds(self) -> float:

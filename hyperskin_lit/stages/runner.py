@@ -21,10 +21,8 @@ from hyperskin_lit.stages.run_folder import RunFolder
 from hyperskin_lit.stages.sharing import SharedWork
 from hyperskin_lit.stages.stage import Stage
 
-TIMING_SHARE = 0.007
-"""The part of a budget spent on timing each stage, up to `LONGEST_TIMING` seconds."""
-
-LONGEST_TIMING = 10
+TIMING_SHARE, LONGEST_TIMING = 0.12, 15
+"""Timing a stage takes at most this part of its seconds, and at most so many."""
 
 
 @dataclass
@@ -75,9 +73,7 @@ class Runner:
     def _from_budget(self, seconds: Mapping[str, float]) -> dict[str, int]:
         steps = {}
         for stage in self.stages:
-            measure = partial(
-                self._rehearse, stage, min(sum(seconds.values()) * TIMING_SHARE, LONGEST_TIMING)
-            )
+            measure = partial(self._rehearse, stage, min(seconds[stage.name] * TIMING_SHARE, LONGEST_TIMING))
             step_seconds = measure() if self.shared is None else self.shared.step_seconds(stage, measure)
             steps[stage.name] = max(1, round(seconds[stage.name] * stage.budget_used() / step_seconds))
         self.folder.discard(self.folder.scratch / "rehearsal")

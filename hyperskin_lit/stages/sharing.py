@@ -21,8 +21,8 @@ from hyperskin_lit.progress import note
 from hyperskin_lit.stages.stage import Stage
 
 SET_THE_LENGTH = ("epochs", "share")
-COST_NOTHING = ("denoise",)
-"""Settings too cheap to time. Runs that differ in nothing else get the same steps."""
+COST_NOTHING = ("denoise", "split")
+"""Settings that change a step's time only through the networks' shapes. Noise must not favour one of them."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,7 @@ class SharedWork:
             ranks.count(),
             [(kind.__name__, _code(Path(inspect.getfile(kind)))) for kind in (type(stage), type(model))],
             model.signature,
+            [parameter.shape for network in stage.networks() for parameter in network.parameters()],
             stage.data.fingerprint(),
             {key: value for key, value in model.settings.items() if not key.startswith(ignored)},
             {key: value for key, value in asdict(stage.schedule).items() if key not in SET_THE_LENGTH},

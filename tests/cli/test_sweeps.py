@@ -1,6 +1,7 @@
 """Jobs in processes of their own: DDP, launchers, shared stages and W&B."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -10,9 +11,11 @@ from pathlib import Path
 import psutil
 import pytest
 import torch
+from hydra import compose, initialize_config_module
 from safetensors.torch import load_file
 from wandb.proto.wandb_internal_pb2 import Record
 
+from hyperskin_lit.cli.job import Job
 from hyperskin_lit.cli.main import main
 from tests.examples import TINY, write_set
 
@@ -158,6 +161,19 @@ def test_parallel_jobs_train_equal_stages_once(start):
     assert abs(2 * half["misr"] - full["misr"]) <= 1
     plain, _, corrected = (load_file(f"{folder}/model.safetensors") for folder in folders)
     torch.testing.assert_close(plain, {key: corrected[key] for key in plain}, rtol=0, atol=0)
+
+
+def test_a_sweep_reuses_only_what_is_equal(data, capsys):
+    def run(name, *overrides):
+        with initialize_config_module("hyperskin_lit.conf", version_base="1.3"):
+            config = compose("train", [*data, *TINY, "out=s", "budget=0.2", *overrides])
+        Job("train", config, Path("s"), name).run()
+        return re.findall(r"Reused (\w+)", capsys.readouterr().err), metrics(f"s/{name}")["steps"]
+
+    _, steps = run("first")
+    assert run("denoised", "model.network.denoise=0.005") == (["matching", "inverse"], steps)
+    assert run("faster", "recipe.inverse.learning_rate=0.01")[0] == ["matching"]
+    assert run("split", "model=vis_nir") == run("seed", "seed=1") == ([], steps)
 
 
 def test_a_requeued_job_keeps_its_folder_and_its_wandb_run(start):
