@@ -37,7 +37,13 @@ FREE_TO_CHANGE = (
 )
 """Settings that leave the result alone, and so may differ when a run resumes."""
 
-OPTIONAL = ("model.network.denoise",)
+OPTIONAL = (
+    "model.network.denoise",
+    "data.variable",
+    "data.band_axis",
+    "data.input_variable",
+    "data.input_band_axis",
+)
 """Settings that a run may lack. Null is the same as absent, so such a run keeps its folder's name."""
 
 
