@@ -1,5 +1,8 @@
 """Errors that a user can put right. The command line prints them without a traceback."""
 
+TERMINATED = 143
+"""The exit code after SIGTERM."""
+
 
 class HyperskinError(ValueError):
     """Bad input. The message names the file or setting, the cause and the remedy."""
@@ -21,5 +24,5 @@ class RunError(HyperskinError):
     """A run cannot start or go on."""
 
 
-class Terminated(SystemExit):
-    """The process was told to stop. Unlike an error, this ends a whole sweep, with no traceback."""
+class Terminated(BaseException):
+    """The process was told to stop. Unlike an error, this ends a whole sweep."""

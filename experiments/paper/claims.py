@@ -40,7 +40,7 @@ RULE = (
 )
 
 
-def verdicts(name: str, entries: Mapping[str, Entry]) -> list[Sheet]:
+def verdicts(table: Sheet, entries: Mapping[str, Entry]) -> list[Sheet]:
     """Return a sheet of the claims that a table's variants can test, if there are any."""
     rows: list[list[Cell]] = []
     for claim in CLAIMS:
@@ -51,7 +51,11 @@ def verdicts(name: str, entries: Mapping[str, Entry]) -> list[Sheet]:
                 [*difference_cells(found), _verdict(found)] if better.runs and worse.runs else [MISSING] * 3
             )
             rows.append([claim.text, f"{better.label} less {worse.label}", *cells])
-    return [Sheet(f"{name}_claims", RULE, COLUMNS, rows)] if rows else []
+    return (
+        [Sheet(f"{table.name}_claims", f"Claims tested by: {table.caption}", COLUMNS, rows, [RULE])]
+        if rows
+        else []
+    )
 
 
 def _verdict(found: Difference | None) -> str:

@@ -10,6 +10,7 @@ from omegaconf import DictConfig
 from experiments.paper.commands import HOME, composed, hyperskin, path_override, uninterpolated
 from hyperskin_lit.cache import digest
 from hyperskin_lit.cli.building import build_data
+from hyperskin_lit.cli.results import scored_digest
 from hyperskin_lit.errors import RunError
 from hyperskin_lit.progress import note
 from hyperskin_lit.reports.runs import read_run
@@ -39,6 +40,9 @@ class Study:
         self.data = build_data(self.config)
         self.data.setup("fit" if training else "test")
         self.fingerprint = self.data.fingerprint() if training else ""
+        self.scored = {
+            split: scored_digest(self.data, split) for split in self.data.pairs if split != "train"
+        }
         code = digest(sorted(deciding_settings(self.config).items()))[:8]
         out = out or HOME / f"{self.config.data.name}-{code}"
         out.mkdir(parents=True, exist_ok=True)
@@ -92,5 +96,5 @@ class Study:
             facts.get("settings") == deciding_settings(config)
             and facts.get("data") == self.fingerprint
             and (run.split == "test" or not config.get("test", True))
-            and len(run.images) == len(self.data.pairs[run.split])
+            and run.scored == self.scored.get(run.split)
         )

@@ -81,4 +81,4 @@ def _completed(
 ) -> list[Sheet]:
     """Add the column of published figures, and the verdicts."""
     rows = [[*row, figures.get(variant, "")] for variant, row in zip(entries, sheet.rows, strict=True)]
-    return [sheet._replace(columns=[*sheet.columns, column], rows=rows), *verdicts(sheet.name, entries)]
+    return [sheet._replace(columns=[*sheet.columns, column], rows=rows), *verdicts(sheet, entries)]

@@ -101,6 +101,10 @@ def variants(request: Request) -> bool:
         reasons["joint"] = "the recipe has no joint stage"
     folders = study.train("variants", [variant for variant in chosen if variant not in reasons], seeds)
     notes = [f"{tables.NAMES[variant]} is left out: {reason}." for variant, reason in reasons.items()]
+    if study.config.recipe.network.inverse_widths:
+        notes.append(
+            "The recipe gives the bottleneck even/odd's widths, so it differs only in having one group."
+        )
     _show(study.out, tables.variants(folders, request.setting(study, seeds), notes))
     return all(folders.values())
 

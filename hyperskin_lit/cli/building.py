@@ -10,6 +10,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from hyperskin_lit.cache import ArrayCache, cache_root, digest
+from hyperskin_lit.cli.job import DEFAULT_OUT
 from hyperskin_lit.data.module import PairedData
 from hyperskin_lit.errors import ConfigError, HyperskinError
 from hyperskin_lit.networks import Signature
@@ -17,8 +18,6 @@ from hyperskin_lit.precision import best_device
 from hyperskin_lit.stages.run_folder import RunFolder, deciding_settings
 
 T = TypeVar("T")
-
-DEFAULT_OUT = "runs"
 
 
 def checked(schema: type[T], config: DictConfig, where: str) -> T:

@@ -1,9 +1,12 @@
 """Where a run of `recipe=paper` departs from the paper."""
 
+import math
+
 from hydra import compose
 from hydra.errors import MissingConfigException
 from omegaconf import DictConfig
 
+from hyperskin_lit import ranks
 from hyperskin_lit.data.module import PairedData
 from hyperskin_lit.stages.run_folder import deciding_settings
 from hyperskin_lit.stages.schedule import Schedule
@@ -16,11 +19,13 @@ def departures(config: DictConfig, data: PairedData, schedules: dict[str, Schedu
     if config.recipe.name != "paper" or not schedules:
         return []
     found = _changed_settings(config)
-    if (inverse := schedules.get("inverse")) and inverse.stack < inverse.batch:
-        found.append(
-            f"batch norm sees {inverse.stack} of a step's {inverse.batch} images at a time "
-            f"(recipe.inverse.stack={inverse.batch} is exact, given the memory)"
-        )
+    if inverse := schedules.get("inverse"):
+        together = min(inverse.stack, math.ceil(inverse.batch / ranks.count()))
+        if together < inverse.batch:
+            found.append(
+                f"batch norm sees {together} of a step's {inverse.batch} images at a time "
+                f"(recipe.inverse.stack={inverse.batch} on one device is exact, given the memory)"
+            )
     if config.budget is not None:
         found.append("a budget replaces the published epochs")
     if held_out := len(data.pairs["valid"]):

@@ -9,6 +9,8 @@ from omegaconf.errors import OmegaConfBaseException
 
 from hyperskin_lit.errors import HyperskinError
 
+DEFAULT_OUT = "runs"
+
 USERS_ERRORS = (HyperskinError, OSError, OmegaConfBaseException)
 """What is reported as a message, without a traceback."""
 
@@ -19,6 +21,7 @@ class Job(NamedTuple):
     Attributes:
         sweep: the folder of the sweep that it belongs to, if any.
         name, number: its place in that sweep.
+        group: what the sweep is called.
     """
 
     command: str
@@ -26,6 +29,7 @@ class Job(NamedTuple):
     sweep: Path | None = None
     name: str = ""
     number: int = 0
+    group: str | None = None
 
     def run(self) -> None:
         """Do this process's part of the work."""

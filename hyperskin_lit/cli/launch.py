@@ -2,6 +2,7 @@
 
 import re
 import sys
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,12 +14,12 @@ from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from hyperskin_lit.cli.job import USERS_ERRORS, Job
+from hyperskin_lit.cli.job import DEFAULT_OUT, USERS_ERRORS, Job
 from hyperskin_lit.cli.placement import is_one_process
-from hyperskin_lit.cli.processes import run_in_processes
+from hyperskin_lit.cli.processes import run_in_processes, stop_workers
 from hyperskin_lit.cli.sweep import job_name
-from hyperskin_lit.errors import ConfigError, Terminated
-from hyperskin_lit.termination import on_sigterm, stop_now
+from hyperskin_lit.errors import ConfigError
+from hyperskin_lit.termination import on_sigterm
 
 PATH_KEYS = re.compile(r"out|weights|cache\.dir|data\.(root|msi|rgb|vis|nir|mask)")
 NEW_PATH_KEYS = ("out", "cache.dir")
@@ -32,7 +33,7 @@ def quoted(argument: str) -> str:
     key, _, value = argument.partition("=")
     if not PATH_KEYS.fullmatch(key) or value in ("", "null") or value[0] in "'\"" or "${" in value:
         return argument
-    paths = [value]
+    paths = [str(Path(value).expanduser()) if key == "out" else value]
     if key not in NEW_PATH_KEYS and all(Path(part).expanduser().exists() for part in value.split(",")):
         paths = value.split(",")
     return f"{key}={','.join(QuotedString(path, Quote.double).with_quotes() for path in paths)}"
@@ -49,18 +50,20 @@ def _swept_keys(arguments: Sequence[str]) -> list[str]:
                 example = f"'{key}=\"{value}\"'"
                 raise ConfigError(f"Hydra cannot parse {argument}. Quote it like this: {example}") from None
             if override.is_sweep_override():
-                keys.append(override.get_key_element())
+                keys.append(override.get_key_element().lstrip("+"))
     return keys
 
 
-def _job(command: str, swept: Sequence[str], config: DictConfig) -> str | None:
+def _job(command: str, arguments: Sequence[str], swept: Sequence[str], config: DictConfig) -> str | None:
     """Run a job, wherever Hydra's launcher has put it, and return what went wrong."""
     settings = HydraConfig.get()
     job = Job(command, config)
     if settings.mode == RunMode.MULTIRUN:
-        job = Job(
-            command, config, Path(settings.sweep.dir).absolute(), job_name(settings, swept), settings.job.num
+        folder = Path(settings.sweep.dir).absolute()
+        group = (
+            f"sweep-{zlib.crc32(repr(arguments).encode()):08x}" if config.out == DEFAULT_OUT else folder.name
         )
+        job = Job(command, config, folder, job_name(settings, swept), settings.job.num, group)
     try:
         if missing := sorted(OmegaConf.missing_keys(config)):
             raise ConfigError(f"Give {' and '.join(f'{key}=...' for key in missing)} on the command line.")
@@ -87,14 +90,12 @@ def launch(command: str, arguments: Sequence[str]) -> int:
     swept = _swept_keys(arguments)
 
     def task(config: DictConfig) -> str | None:
-        return _job(command, swept, config)
+        return _job(command, arguments, swept, config)
 
     before, sys.argv = sys.argv, [f"hyperskin {command}", *arguments]
     try:
-        with on_sigterm(stop_now):
+        with on_sigterm(stop_workers):
             hydra.main("pkg://hyperskin_lit.conf", command, version_base="1.3")(task)()
-    except Terminated:
-        raise
     except SystemExit as end:
         return int(end.code or 0)
     finally:

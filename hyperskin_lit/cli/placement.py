@@ -95,5 +95,7 @@ def _first_node(nodes: int, job_number: int) -> str:
     from lightning.pytorch.plugins.environments import SLURMEnvironment
 
     host = SLURMEnvironment.resolve_root_node_address(os.environ["SLURM_STEP_NODELIST"])
-    port = os.environ.get("MASTER_PORT") or 15000 + (int(os.environ["SLURM_JOB_ID"]) * 7 + job_number) % 10000
+    # Each member of an array has an ID of its own. Other jobs of a sweep share one.
+    offset = int(os.environ["SLURM_JOB_ID"]) * 7 + (0 if "SLURM_ARRAY_JOB_ID" in os.environ else job_number)
+    port = os.environ.get("MASTER_PORT") or 15000 + offset % 10000
     return f"tcp://{os.environ.get('MASTER_ADDR', host if nodes > 1 else '127.0.0.1')}:{port}"

@@ -11,22 +11,31 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
+
+import psutil
 
 from hyperskin_lit.cli.job import Job
 from hyperskin_lit.cli.placement import placed
-from hyperskin_lit.errors import RunError
+from hyperskin_lit.errors import TERMINATED, RunError
 from hyperskin_lit.termination import on_sigterm, stop_now
 
 GRACE_SECONDS = 60
 """How long a process that is told to stop has to finish its step and save a checkpoint."""
 
+REQUEUE_SECONDS = 600
+"""How long after SIGTERM a job under submitit waits to be requeued or killed, before it counts as failed."""
+
+WORKER = f"{__package__}.worker"
+
 
 def run_in_processes(job: Job) -> None:
     """Start the job's processes and wait. If one fails, stop the others and raise its error."""
+    in_submitit = "SUBMITIT_FOLDER" in os.environ  # It lets SIGTERM pass, since its call to requeue follows.
     with ExitStack() as stack:
-        stack.enter_context(on_sigterm(stop_now))
+        if not in_submitit:
+            stack.enter_context(on_sigterm(stop_now))
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hyperskin-job-")))
         placement = stack.enter_context(placed(job.config.trainer, job.number, folder))
         (folder / "job").write_bytes(pickle.dumps((job, placement.rendezvous)))
@@ -35,15 +44,29 @@ def run_in_processes(job: Job) -> None:
         for environment in placement.environments:
             processes.append(
                 subprocess.Popen(
-                    [sys.executable, "-P", "-m", f"{__package__}.worker", folder],
+                    [sys.executable, "-P", "-m", WORKER, folder],
                     env=os.environ | environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
                     stdin=subprocess.PIPE,
                 )
             )
         while None in (codes := [process.poll() for process in processes]) and not any(codes):
             time.sleep(0.05)
+        if in_submitit and {TERMINATED, -signal.SIGTERM} & set(codes):
+            time.sleep(REQUEUE_SECONDS)
         if any(codes):
             raise RunError(_cause(codes, placement.environments, folder / "failure"))
+
+
+def stop_workers() -> None:
+    """End the command, once its jobs have saved. joblib would kill them outright."""
+    workers = []
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if WORKER in process.cmdline() and WORKER not in psutil.Process(process.ppid()).cmdline():
+                process.terminate()
+                workers.append(process)
+    psutil.wait_procs(workers, GRACE_SECONDS)
+    stop_now()
 
 
 def _cause(codes: Sequence[int | None], environments: Sequence[dict[str, str]], failure: Path) -> str:

@@ -10,6 +10,8 @@ import rich
 from torch import Tensor
 
 from hyperskin_lit import ranks
+from hyperskin_lit.cache import digest
+from hyperskin_lit.cubes import read_mask
 from hyperskin_lit.data.module import PairedData
 from hyperskin_lit.data.records import Split
 from hyperskin_lit.data.samples import WholeImage
@@ -37,6 +39,16 @@ def data_notes(data: PairedData, model: Signature) -> list[str]:
     if seen := sum(pair.identity in model.seen for pair in data.pairs["test"]):
         notes.append(f"The model was trained or validated on the cubes of {seen} of the test images.")
     return notes
+
+
+def scored_digest(data: PairedData, split: Split) -> str:
+    """Return a digest of a split's inputs, cubes and masks."""
+    return digest(
+        *(
+            ([image.key for image in (pair.input, *pair.cubes)], pair.mask and digest(read_mask(pair.mask)))
+            for pair in data.pairs[split]
+        )
+    )
 
 
 class Results(NamedTuple):
@@ -69,7 +81,7 @@ def report(
     for split in splits:
         scores, examples = _scored(models, data, split)
         rows = {name: summarise(images, wavelengths) for name, images in scores.items()}
-        metrics[split] = rows[own]
+        metrics[split], metrics["scored"] = rows[own], scored_digest(data, split)
         for name in baselines:
             metrics.setdefault("baselines", {}).setdefault(name, {})[split] = rows[name]
     if ranks.rank():

@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from hydra.core.utils import JobReturn
+from hydra.core.utils import JobReturn, JobStatus
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
+from hyperskin_lit.errors import FileError, RunError
 from hyperskin_lit.files import write_text
 
 SHARED_FOLDER = ".shared"
@@ -40,8 +41,17 @@ class Failures(Callback):
         self.folder = Path(config.hydra.sweep.dir).absolute() / SHARED_FOLDER / f"failed-{uuid.uuid4().hex}"
 
     def on_job_end(self, config: DictConfig, job_return: JobReturn, **_: Any) -> None:
-        if hasattr(self, "folder") and job_return.return_value:
-            write_text(self.folder / f"{config.hydra.job.num:06d}", job_return.return_value)
+        if not hasattr(self, "folder"):
+            return
+        failure, file = job_return.return_value, self.folder / f"{config.hydra.job.num:06d}"
+        try:
+            if failure and not file.exists():
+                write_text(file, failure)
+            elif not failure and file.exists():
+                file.unlink()  # From before the job was requeued.
+        except (FileError, OSError):
+            # Hydra raises this once every job has ended.
+            job_return.status, job_return.return_value = JobStatus.FAILED, RunError(failure)
 
     def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
         failures = [path.read_text(encoding="utf-8") for path in sorted(self.folder.glob("[0-9]*"))]

@@ -16,7 +16,7 @@ from hyperskin_lit import ranks
 from hyperskin_lit.cli.building import build, checked
 from hyperskin_lit.cli.job import Job
 from hyperskin_lit.cli.results import Results
-from hyperskin_lit.errors import ConfigError, Terminated
+from hyperskin_lit.errors import TERMINATED, ConfigError, Terminated
 from hyperskin_lit.files import write_text
 from hyperskin_lit.reports.dashboard import log_results
 
@@ -40,11 +40,13 @@ class Tracker:
 
     Attributes:
         run: its W&B run, if it has one.
+        images: whether that run gets the picture.
     """
 
     job: Job
     folder: Path
     run: Any = None
+    images: bool = False
 
     def loggers(self, stage: str) -> list[Logger]:
         """Return the loggers of one stage. Only the first process logs."""
@@ -60,7 +62,7 @@ class Tracker:
     def results(self, results: Results) -> None:
         """Send the scores to W&B."""
         if self.run is not None:
-            picture = results.picture if self.job.config.logger.images else None
+            picture = results.picture if self.images else None
             log_results(self.run, results.metrics, results.split, results.images, results.examples, picture)
 
 
@@ -70,12 +72,13 @@ def tracking(job: Job, folder: Path) -> Iterator[Tracker]:
     if ranks.rank() or get_class(job.config.logger._target_) is not WandbLogger:
         yield Tracker(job, folder)
         return
-    run, code = _open(job, folder, checked(WandbSettings, job.config.logger, "logger.")), 1
+    settings = checked(WandbSettings, job.config.logger, "logger.")
+    run, code = _open(job, folder, settings), 1
     try:
-        yield Tracker(job, folder, run)
+        yield Tracker(job, folder, run, settings.images)
         code = 0
     except Terminated:
-        code = 143
+        code = TERMINATED
         raise
     finally:
         run.finish(exit_code=code)
@@ -93,7 +96,7 @@ def _open(job: Job, folder: Path, settings: WandbSettings) -> Any:
         return wandb.init(
             project=settings.project,
             entity=settings.entity,
-            group=settings.group or (job.sweep and job.sweep.name),
+            group=settings.group or job.group,
             tags=settings.tags,
             name=folder.resolve().name,
             id=identity.read_text(encoding="utf-8"),

@@ -9,7 +9,7 @@ import traceback
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from hyperskin_lit.errors import Terminated
+from hyperskin_lit.errors import TERMINATED, Terminated
 from hyperskin_lit.termination import on_sigterm, stop_now
 
 
@@ -43,7 +43,8 @@ def main(folder: Path) -> None:
         ):
             file.write(message)
         sys.stdout.flush()
-        os._exit(1)  # An orderly exit would wait for processes that may be waiting for this one.
+        # An orderly exit would wait for processes that may be waiting for this one.
+        os._exit(TERMINATED if isinstance(error, Terminated) else 1)
 
 
 def _die_with_parent() -> None:

@@ -68,7 +68,9 @@ def comparison(
         caption += f" Split: {runs[0].split}; images: {len(runs[0].images)}; people or scenes: {people}."
         if people < FEWEST_PEOPLE:
             notes.append(f"No intervals: resampling needs {FEWEST_PEOPLE} people, and there are {people}.")
-        notes += [note for note in runs[0].notes if all(note in run.notes for run in runs)]
+        for note in dict.fromkeys(note for run in runs for note in run.notes):
+            labels = [entry.label for entry in entries if any(note in run.notes for run in entry.runs)]
+            notes.append(note if all(note in run.notes for run in runs) else f"{', '.join(labels)}: {note}")
     columns = [
         Column("Model", ("model",)),
         Column(LABELS[sam], (sam, f"{sam}_std"), "{:.4f} ± {:.4f}"),

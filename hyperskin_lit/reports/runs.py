@@ -20,12 +20,14 @@ class Run:
 
     Attributes:
         scores: for each of `MEASURES`, a value an image, or NaN where it has none.
+        scored: a digest of the files that were scored.
     """
 
     split: Split
     images: list[ImageInfo]
     scores: dict[str, np.ndarray]
     notes: list[str]
+    scored: str | None = None
 
 
 def read_run(folder: Path, baseline: str | None = None) -> Run:
@@ -40,6 +42,7 @@ def read_run(folder: Path, baseline: str | None = None) -> Run:
             images=[ImageInfo(*(row[field] for field in ImageInfo._fields)) for row in rows],
             scores={key: np.array([float(row.get(key) or "nan") for row in rows]) for key in MEASURES},
             notes=metrics["notes"],
+            scored=metrics.get("scored"),
         )
     except (OSError, ValueError, KeyError) as error:
         raise RunError(f"{folder} holds no readable scores ({error}). Run its command again.") from error

@@ -11,7 +11,7 @@ from hyperskin_lit import ranks
 from hyperskin_lit.errors import Terminated
 
 TIMED_STEPS, TIMED_SECONDS = 22, 2
-"""Enough to time: two steps to warm up, then two of SOAP's cycles of ten, in which one step is much slower."""
+"""Two steps to warm up, then two of SOAP's cycles of ten, in which one step is much slower."""
 
 
 class AfterStep(Callback):

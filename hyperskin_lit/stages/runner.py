@@ -73,8 +73,9 @@ class Runner:
     def _from_budget(self, seconds: Mapping[str, float]) -> dict[str, int]:
         steps = {}
         for stage in self.stages:
-            measure = partial(self._rehearse, stage, min(seconds[stage.name] * TIMING_SHARE, LONGEST_TIMING))
-            step_seconds = measure() if self.shared is None else self.shared.step_seconds(stage, measure)
+            limit = min(seconds[stage.name] * TIMING_SHARE, LONGEST_TIMING)
+            measure = partial(self._rehearse, stage, limit)
+            step_seconds = self.shared.step_seconds(stage, limit, measure) if self.shared else measure()
             steps[stage.name] = max(1, round(seconds[stage.name] * stage.budget_used() / step_seconds))
         self.folder.discard(self.folder.scratch / "rehearsal")
         note(f"Steps for the budget: {', '.join(f'{name} {count}' for name, count in steps.items())}.")

@@ -36,9 +36,12 @@ class SharedWork:
     folder: Path
     context: object
 
-    def step_seconds(self, stage: Stage[Any], measure: Callable[[], float]) -> float:
-        """Return the time of a step as the first job measured it, so that equal stages get equal steps."""
-        with self._entry(self._key(stage, COST_NOTHING), f"time {stage.name}") as (path, found):
+    def step_seconds(self, stage: Stage[Any], seconds: float, measure: Callable[[], float]) -> float:
+        """Return a step's time as the first job with such hardware measured it, in at most `seconds`."""
+        on_gpu = stage.data.device.type == "cuda"
+        hardware = torch.cuda.get_device_name() if on_gpu else torch.cpu.get_capabilities().get("cpu_name")
+        key = digest(self._key(stage, COST_NOTHING), hardware, torch.get_num_threads(), round(seconds, 3))
+        with self._entry(key, f"time {stage.name}") as (path, found):
             if found is None:
                 found = {"seconds": torch.tensor(measure(), dtype=torch.float64)}
                 _store(path, found)

@@ -93,7 +93,21 @@ def wandb_table(run, name):
 def test_a_ddp_sweep_leaves_one_folder_and_one_wandb_run_for_each_job(data):
     models = ["bottleneck", "even_odd", "vis_nir"]
     settings = [*data, *TINY, *ADAM, "recipe.misr.batch=1", "recipe.joint.batch=3"]
-    assert main(["train", "-m", f"model={','.join(models)}", *DDP, "logger=wandb", *settings, "out=s"]) == 0
+    assert (
+        main(
+            [
+                "train",
+                "-m",
+                f"model={','.join(models)}",
+                *DDP,
+                "logger=wandb",
+                "logger.images=no",
+                *settings,
+                "out=s",
+            ]
+        )
+        == 0
+    )
     assert sorted(path.parent.name for path in Path().rglob("run.json")) == [f"model={m}" for m in models]
     runs = sorted(Path().rglob("offline-run-*"))
     assert len({run.name.rpartition("-")[2] for run in runs}) == len(runs) == 3
@@ -163,6 +177,23 @@ def test_parallel_jobs_train_equal_stages_once(start):
     torch.testing.assert_close(plain, {key: corrected[key] for key in plain}, rtol=0, atol=0)
 
 
+def test_sigterm_lets_parallel_jobs_save(start):
+    sweep = start(
+        "-m", "hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "recipe.joint.epochs=1000", "out=s"
+    )
+    wait_for("s/logs/joint", sweep)
+    sweep.terminate()
+    assert sweep.wait() == 143
+    assert torch.load("s/unfinished/checkpoint.pt")["step"] > 0
+
+
+def test_a_sweep_fails_even_if_it_cannot_write_down_why(data, capsys):
+    Path("s").mkdir()
+    Path("s/.shared").touch()
+    assert main(["train", "-m", *data, "trainer.strategy=fsdp", "++seed=0,1", "out=s"]) == 1
+    assert "++seed=1: trainer.strategy" in capsys.readouterr().err
+
+
 def test_a_sweep_reuses_only_what_is_equal(data, capsys):
     def run(name, *overrides):
         with initialize_config_module("hyperskin_lit.conf", version_base="1.3"):
@@ -185,6 +216,7 @@ def test_a_requeued_job_keeps_its_folder_and_its_wandb_run(start):
         descendant(sweep, "hyperskin_lit.cli.worker", rank="0"),
         descendant(sweep, "submitit.core._submit"),
     ):
+        process.send_signal(signal.SIGTERM)  # A preemption sends both to every process.
         process.send_signal(signal.SIGUSR2)
     assert sweep.wait() == 0, sweep.stderr.read()
     runs = sorted(Path().rglob("offline-run-*"))

@@ -44,7 +44,9 @@ class Trainer:
     def finish(self, owner, variant, seed):
         folder = owner.out / f"seed={seed},variant={variant}"
         RunFolder(folder).begin(owner.config_of(f"variant={variant}", f"seed={seed}"), owner.fingerprint)
-        (folder / "metrics.json").write_text(json.dumps({"test": {}, "notes": ["Shared.", variant]}))
+        (folder / "metrics.json").write_text(
+            json.dumps({"test": {}, "notes": ["Shared.", variant], "scored": owner.scored["test"]})
+        )
         for name, level in (("per_image", SAM.get(variant, 0.12) + seed / 1000), ("per_image_linear", 0.2)):
             lines = ["name,subject,camera,sam,sam_official,rmse,step"]
             for image in range(30):
@@ -90,7 +92,8 @@ def test_table2_and_variants_share_their_runs(trainer, data, capsys):
         "| Model 3 | 0.1210 ± 0.0141 | 0.0010 | +0.02000 | +0.02000 to +0.02000 | 0.0500 | 0.1179 ± 0.0129 |"
     ) in text
     assert "| Linear | 0.2000 ± 0.0141 | n/a | +0.09900 | +0.09652 to +0.10148 | 0.0500 |  |" in text
-    assert "- Shared.\n\n" in text
+    assert "- Shared.\n" in text
+    assert "- Model 1: model" in text
     assert records("table2_claims")["MISR helps"]["verdict"] == "held"
 
     assert main(["variants", f"--data={data}"]) == main(["table2", f"--data={data}"]) == 0
