@@ -20,7 +20,7 @@ model:
       batch: 8
       crop: 16
       exposure: 2.5
-      learning_rate: 0.003
+      learning_rate: 0.002
       anneal: true
       sam: 1
       l1: 3
@@ -34,7 +34,8 @@ recipe:
     crop: ${model.recipes.${recipe.name}.crop}
     exposure: ${model.recipes.${recipe.name}.exposure}
     shuffle: true
-    optimizer: ${..optimizer}
+    optimizer:
+      _target_: torch.optim.Adam
     learning_rate: ${model.recipes.${recipe.name}.learning_rate}
     decay: true
     anneal: ${model.recipes.${recipe.name}.anneal}

@@ -119,7 +119,9 @@ class Stage(LightningModule, Generic[Model]):
             make = instantiate(self.schedule.optimizer, _convert_="all", _partial_=True)
             optimizer: torch.optim.Optimizer = make(parameters)
         except (InstantiationException, TypeError, ValueError) as error:
-            raise ConfigError(f"recipe.optimizer is not valid: {error}. `~KEY` removes a setting.") from error
+            raise ConfigError(
+                f"recipe.{self.name}.optimizer is not valid: {error}. `~KEY` removes a setting."
+            ) from error
         if self.optimizer_state is not None:
             optimizer.load_state_dict(self.optimizer_state)
         return optimizer
