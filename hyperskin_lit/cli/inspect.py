@@ -1,34 +1,95 @@
-"""Describe an image or a cube: its size, wavelengths and range of values."""
+"""Describe an image or a cube, or a whole data set with its problems."""
 
 import argparse
 import json
+import sys
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
+
+from hyperskin_lit.cli.reading import add_reading_arguments
+
+MANIFESTS = (".csv", ".tsv", ".txt")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments of `hyperskin inspect`."""
-    parser.add_argument("file", type=Path, metavar="FILE", help="a cube or a photo")
+    parser.add_argument("file", type=Path, metavar="PATH", help="a cube, a photo, a folder or a manifest")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--variable", metavar="NAME", help="the array to read, if the file holds several")
-    parser.add_argument("--band-axis", type=int, metavar="N", help="the axis with the bands: 0, 1 or 2")
+    add_reading_arguments(parser, "a file")
+    parser.add_argument("--scale", type=float, help="check a data set with this as data.scale")
+    parser.add_argument("--wavelengths", type=Path, metavar="TABLE", help="and this as data.wavelengths")
 
 
 def run(args: argparse.Namespace) -> int:
-    """Print the description. The range leaves out NaN and infinity, which are counted."""
+    """Print the description. The exit code is 1 for a data set with problems."""
+    from hyperskin_lit.cubes import is_band_folder
+
+    path = args.file
+    if (path.is_dir() and not is_band_folder(path)) or (path.is_file() and path.suffix.lower() in MANIFESTS):
+        return _data_set(args)
+    _image(args)
+    return 0
+
+
+def _image(args: argparse.Namespace) -> None:
+    """The range leaves out NaN and infinity, which are counted."""
     from hyperskin_lit.cubes import read_cube
+    from hyperskin_lit.cubes.read import doubts_band_axis
     from hyperskin_lit.cubes.summary import summarise
 
-    summary = summarise(read_cube(args.file, variable=args.variable, band_axis=args.band_axis))
+    cube = read_cube(args.file, variable=args.variable, band_axis=args.band_axis)
+    if args.band_axis is None and doubts_band_axis(args.file, cube):
+        print(
+            f"{args.file}: the last axis is taken as the bands. For the first, give --band-axis 0.",
+            file=sys.stderr,
+        )
+    facts = summarise(cube)._asdict()
     if args.json:
-        print(json.dumps(summary._asdict()))
-        return 0
-    wavelengths = summary.wavelengths
-    span = f"{min(wavelengths):g} to {max(wavelengths):g} nm" if wavelengths else "not given"
-    values = "none finite" if summary.min is None else f"{summary.min:g} to {summary.max:g}"
+        print(json.dumps(facts))
+        return
     print(args.file)
-    print(f"  size         {summary.height} x {summary.width} x {summary.bands} (rows x columns x bands)")
-    print(f"  wavelengths  {span}")
-    print(f"  values       {values} ({summary.dtype})")
-    if summary.non_finite:
-        print(f"  NaN or inf   {summary.non_finite:,}")
-    return 0
+    print(f"  size         {_size(facts)} (rows x columns x bands)")
+    print(f"  wavelengths  {_span(facts)}")
+    print(f"  values       {_values(facts)}")
+    if facts["non_finite"]:
+        print(f"  NaN or inf   {facts['non_finite']:,}")
+
+
+def _data_set(args: argparse.Namespace) -> int:
+    from hyperskin_lit.cli.survey import survey
+
+    found = survey(
+        args.file, {key: vars(args)[key] for key in ("scale", "wavelengths", "variable", "band_axis")}
+    )
+    if args.json:
+        print(json.dumps(found._asdict()))
+    else:
+        print(f"{args.file}, as {f'data={found.data}' if found.data else 'inputs'}")
+        for name, facts in found.files.items():
+            print(f"  {name}: {_size(facts)}, {_values(facts)}, wavelengths {_span(facts)}")
+        for split, facts in found.splits.items():
+            counts = ", ".join(
+                f"{key} {facts[key]}" for key in ("images", "people", "masks", "channels", "bands")
+            )
+            print(
+                f"  {split} split: {counts}, size {' and '.join(facts['sizes'])}, wavelengths {_span(facts)}"
+            )
+        print(f"Problems: {len(found.problems) or 'none'}", *found.problems, sep="\n  ")
+    if found.problems:
+        print(f"hyperskin: {args.file} has problems. The first: {found.problems[0]}", file=sys.stderr)
+    return int(bool(found.problems))
+
+
+def _size(facts: Mapping[str, Any]) -> str:
+    return f"{facts['height']} x {facts['width']} x {facts['bands']}"
+
+
+def _span(facts: Mapping[str, Any]) -> str:
+    wavelengths = facts["wavelengths"]
+    return f"{min(wavelengths):g} to {max(wavelengths):g} nm" if wavelengths else "not given"
+
+
+def _values(facts: Mapping[str, Any]) -> str:
+    values = "none finite" if facts["min"] is None else f"{facts['min']:g} to {facts['max']:g}"
+    return f"{values} ({facts['dtype']})"

@@ -21,7 +21,8 @@ from hyperskin_lit.cli.sweep import job_name
 from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.termination import on_sigterm
 
-PATH_KEYS = re.compile(r"out|weights|cache\.dir|data\.(root|msi|rgb|vis|nir|mask)")
+PATH_KEYS = re.compile(r"out|weights|cache\.dir|data\.(root|msi|rgb|vis|nir|mask|splits|illuminant)")
+MAYBE_PATH_KEYS = re.compile(r"data\.(camera|dark|white|wavelengths)")
 NEW_PATH_KEYS = ("out", "cache.dir")
 
 
@@ -31,7 +32,8 @@ def quoted(argument: str) -> str:
     Commas between paths that exist are left to mean a sweep.
     """
     key, _, value = argument.partition("=")
-    if not PATH_KEYS.fullmatch(key) or value in ("", "null") or value[0] in "'\"" or "${" in value:
+    maybe = MAYBE_PATH_KEYS.fullmatch(key) and value[:1] != "[" and Path(value).expanduser().exists()
+    if not (maybe or PATH_KEYS.fullmatch(key)) or value in ("", "null") or value[0] in "'\"" or "${" in value:
         return argument
     paths = [str(Path(value).expanduser()) if key == "out" else value]
     if key not in NEW_PATH_KEYS and all(Path(part).expanduser().exists() for part in value.split(",")):

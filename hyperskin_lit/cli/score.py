@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from hyperskin_lit.cli.reading import add_reading_arguments
 from hyperskin_lit.errors import DatasetError, FileError
 
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("truth", type=Path, metavar="TRUTH", help="a cube, or a folder with the same names")
     parser.add_argument("--masks", type=Path, metavar="DIR", help="masks named as the truth; 0 is background")
     parser.add_argument("--scale", type=float, help="divide the truth by this to bring it into 0..1")
+    add_reading_arguments(parser, "the truth")
+    add_reading_arguments(parser, "a prediction", prefix="predicted-")
     parser.add_argument("--json", action="store_true", help="print JSON, with scores by person and band")
 
 
@@ -47,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     from hyperskin_lit.reports import score_table
 
     pairs = _pair(args.predicted, args.truth, args.masks)
-    summary = _score(pairs, args.scale)
+    summary = _score(pairs, args)
     if args.json:
         print(json.dumps(summary, indent=2, allow_nan=False))
     else:
@@ -60,15 +63,16 @@ def run(args: argparse.Namespace) -> int:
 
 def _pair(predicted: Path, truth: Path, masks: Path | None) -> list[Pair]:
     """Pair by name. Two files are a pair whatever their names, and one file picks its match from a folder."""
-    from hyperskin_lit.cubes import image_name
+    from hyperskin_lit.cubes import image_name, is_band_folder
     from hyperskin_lit.data.naming import by_name
 
     sources = {"prediction": predicted, "truth": truth}
     for path in sources.values():
         if not path.exists():
             raise DatasetError(f"{path} does not exist. Check the path.")
-    only = next((image_name(path) for path in (truth, predicted) if not path.is_dir()), "")
-    files = {role: by_name(path) if path.is_dir() else {only: path} for role, path in sources.items()}
+    single = [path for path in (truth, predicted) if not path.is_dir() or is_band_folder(path)]
+    only = image_name(single[0].absolute()) if single else ""
+    files = {role: {only: path} if path in single else by_name(path) for role, path in sources.items()}
     names = [only] if only else sorted({*files["prediction"], *files["truth"]})
     if masks:
         sources["mask"], files["mask"] = masks, by_name(masks)
@@ -91,14 +95,14 @@ def _listed(names: list[str]) -> str:
     return ", ".join(names[:MISSING_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
-def _score(pairs: list[Pair], scale: float | None) -> dict[str, Any]:
+def _score(pairs: list[Pair], args: argparse.Namespace) -> dict[str, Any]:
     from hyperskin_lit.data.naming import subject_of
     from hyperskin_lit.metrics import ImageInfo, score_image, summarise
     from hyperskin_lit.prefetch import read_ahead
     from hyperskin_lit.progress import track
 
     images, bands = [], None
-    loaded = track(read_ahead(lambda pair: _read(pair, scale), pairs), "Scoring", len(pairs))
+    loaded = track(read_ahead(lambda pair: _read(pair, args), pairs), "Scoring", len(pairs))
     for (predicted, truth, mask, pair_bands), pair in zip(loaded, pairs, strict=True):
         bands = _common(bands or pair_bands, pair_bands)
         info = ImageInfo(pair.name, subject_of(pair.name), "")
@@ -106,23 +110,28 @@ def _score(pairs: list[Pair], scale: float | None) -> dict[str, Any]:
     return summarise(images, bands.wavelengths if bands else None)
 
 
-def _read(pair: Pair, scale: float | None) -> "tuple[Tensor, Tensor, Tensor | None, Bands]":
+def _read(pair: Pair, args: argparse.Namespace) -> "tuple[Tensor, Tensor, Tensor | None, Bands]":
     import torch
 
     from hyperskin_lit.cubes import read_mask, read_unit
 
-    def read(path: Path, scale: float | None) -> "tuple[Tensor, Bands]":
-        data, wavelengths = read_unit(path, scale=scale)
+    def read(path: Path, **options: Any) -> "tuple[Tensor, Bands]":
+        data, wavelengths = read_unit(path, **options)
         listed = None if wavelengths is None else wavelengths.tolist()
         return torch.from_numpy(data).permute(2, 0, 1), Bands(path, data.shape[2], listed)
 
     try:
-        predicted, predicted_bands = read(pair.predicted, None)
+        predicted, predicted_bands = read(
+            pair.predicted, variable=args.predicted_variable, band_axis=args.predicted_band_axis
+        )
     except FileError as error:
-        if scale is None:
+        if "`--" not in str(error):
             raise
-        raise FileError(f"{error} Here --scale divides only the truth: save predictions in 0..1.") from error
-    truth, true_bands = read(pair.truth, scale)
+        raise FileError(
+            f"{error} Here --scale divides only the truth: save predictions in 0..1. "
+            "Their other options are --predicted-variable and --predicted-band-axis."
+        ) from error
+    truth, true_bands = read(pair.truth, scale=args.scale, variable=args.variable, band_axis=args.band_axis)
     mask = None if pair.mask is None else torch.from_numpy(read_mask(pair.mask))
     for path, image in ((pair.predicted, predicted), (pair.mask, mask)):
         if image is not None and image.shape[-2:] != truth.shape[-2:]:

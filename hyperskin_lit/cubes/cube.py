@@ -12,6 +12,7 @@ from hyperskin_lit.errors import FileError
 
 MAX_VALUES = 2**32  # 16 GiB as float32; 12 megapixels of 61 bands are a sixth of it
 REAL_KINDS = "buif"
+SAME_NM = 0.5  # wavelengths this close are the same
 STRIP = 16  # columns copied at a time, which keeps a transposing copy in the CPU's cache
 
 
@@ -36,6 +37,11 @@ def check_size(path: Path, shape: Sequence[int]) -> None:
 def sides(shape: Sequence[int]) -> str:
     """Spell a shape for a message."""
     return " x ".join(map(str, shape))
+
+
+def as_grey(image: np.ndarray) -> np.ndarray | None:
+    """Return the (height, width) values of an image whose channels are all the same."""
+    return image[..., 0] if image.shape[2] == 1 or (image == image[..., :1]).all() else None
 
 
 def nanometres(values: ArrayLike) -> np.ndarray | None:
@@ -66,4 +72,4 @@ def slices(array: np.ndarray, dtype: np.dtype) -> Iterator[np.ndarray]:
 
 def same_wavelengths(one: Sequence[float] | None, other: Sequence[float] | None) -> bool:
     """Say whether two equally long lists agree to half a nanometre. Unknown agrees with anything."""
-    return one is None or other is None or np.allclose(one, other, rtol=0, atol=0.5)
+    return one is None or other is None or np.allclose(one, other, rtol=0, atol=SAME_NM)

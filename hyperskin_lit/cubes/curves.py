@@ -1,8 +1,22 @@
 """Tables of numbers by wavelength: a camera's response, a light's spectrum, a list of bands."""
 
+import re
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+
+from hyperskin_lit.cubes.cube import nanometres
+from hyperskin_lit.cubes.numeric import DELIMITERS, NumberTable, read_numbers
+from hyperskin_lit.cubes.tables import read_lines
+from hyperskin_lit.errors import FileError
+
+WAVELENGTH_NAME = r"wave\w*|wl|wvl|lambda|λ|cent(er|re)s?"
+CHANNEL_NAMES = ("r|red|x|xbar", "g|green|y|ybar", "b|blue|z|zbar", "n?ir|infrared")
+WITH_COMMA = re.compile(r"\s*(\d+)(,\d+)?\s*")
+END_OF_VISIBLE = 700  # nm
+UNITS = "Give wavelengths in nm or micrometres"
+DECIMAL_COMMAS = "Decimal commas need semicolons or tabs between the columns."
 
 
 class Curves(NamedTuple):
@@ -21,3 +35,108 @@ class Curves(NamedTuple):
     def at(self, wavelengths: np.ndarray) -> np.ndarray:
         """Interpolate to (curves, bands)."""
         return np.array([np.interp(wavelengths, self.wavelengths, v, left=0, right=0) for v in self.values])
+
+
+def read_response(path: Path) -> Curves:
+    """Read a camera's red, green, blue and perhaps infrared sensitivity, and return them in that order.
+
+    Columns are told apart by their names or, where they have none, by where they peak.
+    """
+    table = read_numbers(path)
+    first, wavelengths = _wavelength_column(table)
+    columns = [column for column in _measurements(table) if column != first]
+    named = [[column for column in table.named(name) if column != first] for name in CHANNEL_NAMES]
+    if [len(found) for found in named[:3]] == [1, 1, 1] and len(named[3]) < 2:
+        curves = _curves(table, wavelengths, [column for found in named for column in found])
+    elif len(columns) in (3, 4):
+        curves = _by_peak(_curves(table, wavelengths, columns))
+    else:
+        raise FileError(
+            f"{path} has {len(columns)} columns of numbers beside the wavelengths, but a camera has red, "
+            f"green, blue and perhaps infrared. Name those in a header: wavelength,R,G,B. {DECIMAL_COMMAS}"
+        )
+    if not (curves.values.sum(axis=1) > 0).all():
+        raise FileError(f"{path} has a channel that is zero or negative. Give linear sensitivities.")
+    return curves
+
+
+def read_illuminant(path: Path) -> Curves:
+    """Read a light's power by wavelength."""
+    table = read_numbers(path)
+    first, wavelengths = _wavelength_column(table)
+    columns = [column for column in _measurements(table) if column != first]
+    if len(columns) != 1:
+        raise FileError(
+            f"{path} has {len(columns)} columns of numbers beside the wavelengths, but a light has one. "
+            f"Keep its power alone. {DECIMAL_COMMAS}"
+        )
+    return _curves(table, wavelengths, columns)
+
+
+def read_wavelengths(path: Path) -> np.ndarray:
+    """Read the wavelength of each band, in nm and in the file's order, from a column or from one row."""
+    table = read_numbers(path, ";" if _has_decimal_commas(read_lines(path)) else DELIMITERS)
+    if len(table.rows) == 1:
+        return _in_nanometres(path, np.concatenate([table.values(column) for column in table.columns]))
+    return _wavelength_column(table)[1]
+
+
+def _has_decimal_commas(lines: list[str]) -> bool:
+    """Tell one column such as `400,5` from two, which have two names or count the bands: `1,400`."""
+    found = [(index, match) for index, line in enumerate(lines) if (match := WITH_COMMA.fullmatch(line))]
+    if not found or (found[0][0] and "," in lines[found[0][0] - 1]):
+        return False
+    return not _counts_rows([match[1] for _, match in found])
+
+
+def _counts_rows(cells: list[str]) -> bool:
+    return any(cells == [str(start + row) for row in range(len(cells))] for start in (0, 1))
+
+
+def _measurements(table: NumberTable) -> list[int]:
+    """Return the columns of numbers, less a first one that counts the rows."""
+    first = table.columns[0]
+    return table.columns[_counts_rows([row.cell(first) for row in table.rows]) :]
+
+
+def _wavelength_column(table: NumberTable) -> tuple[int, np.ndarray]:
+    measurements = _measurements(table)
+    candidates = [column for column in table.named(WAVELENGTH_NAME) if column in measurements] or measurements
+    for column in candidates:
+        if nanometres(values := table.values(column)) is not None and len(set(values)) > len(values) // 2:
+            return column, _in_nanometres(table.path, values)
+    raise FileError(f"{table.path} has no column of wavelengths. {UNITS}, one a row.")
+
+
+def _in_nanometres(path: Path, values: np.ndarray) -> np.ndarray:
+    wavelengths = nanometres(values)
+    if wavelengths is None:
+        raise FileError(f"{path} has numbers from {values.min():g} to {values.max():g}. {UNITS}.")
+    return wavelengths
+
+
+def _curves(table: NumberTable, wavelengths: np.ndarray, columns: list[int]) -> Curves:
+    if len(wavelengths) < 2:
+        raise FileError(f"{table.path} has only one row of numbers. Give one row a wavelength.")
+    order = np.argsort(wavelengths, kind="stable")
+    for index in order[1:][np.diff(wavelengths[order]) == 0]:
+        raise FileError(
+            f"{table.path}, line {table.rows[index].number}, repeats {wavelengths[index]:g} nm. "
+            "Keep one row a wavelength."
+        )
+    values = np.array([table.values(column) for column in columns])
+    return Curves(wavelengths[order], values[:, order], str(table.path))
+
+
+def _by_peak(curves: Curves) -> Curves:
+    """Order unnamed channels. Dyes let infrared through, so colours go by their peaks in the visible."""
+    visible = curves.wavelengths < END_OF_VISIBLE
+    peaks = curves.wavelengths[(curves.values * visible).argmax(axis=1)]
+    blindness = abs(curves.values * ~visible).sum(axis=1) / abs(curves.values).sum(axis=1).clip(min=1e-30)
+    infrared = [int(blindness.argmax())] if len(peaks) == 4 else []
+    colours = [int(channel) for channel in np.argsort(-peaks) if channel not in infrared]
+    if len(set(peaks[colours])) < 3 or (infrared and blindness.max() < 0.5):
+        raise FileError(
+            f"{curves.name} does not show which column is which. Name them in a header: wavelength,R,G,B."
+        )
+    return curves._replace(values=curves.values[colours + infrared])

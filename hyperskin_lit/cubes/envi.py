@@ -55,6 +55,11 @@ def file_pair(path: Path) -> tuple[Path, Path]:
     return path, files[0]
 
 
+def stated_scale(path: Path) -> float | None:
+    """Return the header's `reflectance scale factor`."""
+    return float(_read_header(file_pair(path)[0]).get("reflectance scale factor") or 0) or None
+
+
 def _read_header(path: Path) -> dict[str, Any]:
     """Return the fields in lower case. Spectral's own parser stops at a BOM or at a Windows degree sign."""
     text = re.sub(r"(?m)^[ \t]*;.*", "", path.read_text(encoding="ascii", errors="ignore").lower())

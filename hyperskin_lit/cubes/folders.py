@@ -1,7 +1,7 @@
 """Which files are images, what they are called, and which ENVI files belong together."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from hyperskin_lit.errors import FileError
@@ -40,7 +40,17 @@ def list_images(folder: Path) -> list[Path]:
         if path.suffix.lower() in READERS
         and not (path.suffix.lower() in ENVI_DATA and {path.name, path.stem} & headers)
     ]
-    return sorted(images, key=_natural)
+    return in_natural_order(images)
+
+
+def list_folders(folder: Path) -> list[Path]:
+    """List the folders directly in a folder, less hidden ones and those that archivers add."""
+    return in_natural_order(p for p in folder.iterdir() if p.is_dir() and not p.name.startswith((".", "__")))
+
+
+def in_natural_order(paths: Iterable[Path]) -> list[Path]:
+    """Sort by name, with 2 before 10."""
+    return sorted(paths, key=_natural)
 
 
 def _natural(path: Path) -> tuple[list[int | str], str]:

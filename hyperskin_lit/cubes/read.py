@@ -2,23 +2,25 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
+from hyperskin_lit.cubes.band_folders import band_series, read_bands
 from hyperskin_lit.cubes.cube import REAL_KINDS, Cube
-from hyperskin_lit.cubes.folders import READERS, envi_header
+from hyperskin_lit.cubes.folders import READERS, envi_header, list_folders, list_images
 from hyperskin_lit.cubes.variables import Request
 from hyperskin_lit.errors import ConfigError, FileError, HyperskinError
 
 UNIT_RANGE = (-0.5, 2.0)  # noise takes real reflectance a little below 0, and gloss takes it above 1
+COUNTS = 20  # a scale above this cannot be meant for values in the unit range
 
 
 def read_cube(path: str | Path, *, variable: str | None = None, band_axis: int | None = None) -> Cube:
-    """Read an image as (height, width, bands), with the values and the type that the file stores.
+    """Read a file, or a folder with one image a band, as (height, width, bands), with the stored values.
 
     Args:
         variable: the array to take from a MATLAB, HDF5 or .npz file that holds several images.
@@ -26,20 +28,34 @@ def read_cube(path: str | Path, *, variable: str | None = None, band_axis: int |
     """
     if band_axis is not None and band_axis not in range(-3, 3):
         raise ConfigError(f"The band axis of {path} cannot be {band_axis}. Give 0, 1 or 2.")
+    if Path(path).is_dir():
+        return read_bands(Path(path), read_cube)
     return _read(Path(path), Request(variable, band_axis))
 
 
-def read_unit(path: str | Path, *, scale: float | None = None, usual_scale: float | None = None) -> Cube:
-    """Read an image as float32 in 0..1: a photo over its type's maximum, anything else over `scale`.
+def read_unit(
+    path: str | Path,
+    *,
+    scale: float | None = None,
+    usual_scale: float | None = None,
+    variable: str | None = None,
+    band_axis: int | None = None,
+) -> Cube:
+    """Read an image as float32 in 0..1. See `read_cube` and `to_unit`."""
+    stored, wavelengths = read_cube(path, variable=variable, band_axis=band_axis)
+    return Cube(to_unit(Path(path), stored, scale, usual_scale), wavelengths)
+
+
+def to_unit(path: Path, stored: np.ndarray, scale: float | None, usual_scale: float | None) -> np.ndarray:
+    """Bring a file's values into 0..1: a photo over its type's maximum, anything else over `scale`.
 
     Args:
         usual_scale: stands in for `scale` where the values are not in 0..1 already.
     """
     if scale is not None and not 0 < scale < math.inf:
         raise ConfigError(f"The scale cannot be {scale}. Give the stored value that stands for 1.")
-    stored, wavelengths = read_cube(path)
-    low, high = _finite_range(path, stored)
-    if is_photo(path):
+    low, high = finite_range(path, stored)
+    if is_photo(path) or (scale is None and path.is_dir() and is_photo(band_series(path)[0])):
         scale = np.iinfo(stored.dtype).max
     elif scale is None and not in_unit_range(low, high):
         scale = usual_scale
@@ -48,12 +64,7 @@ def read_unit(path: str | Path, *, scale: float | None = None, usual_scale: floa
             f"{path} has values from {low:g} to {high:g}, not 0..{scale or 1:g}. To have them divided by "
             "the value that stands for 1, state the scale (`--scale` or `data.scale`)."
         )
-    if (
-        scale is not None
-        and scale > 10 * UNIT_RANGE[1]
-        and stored.dtype.kind == "f"
-        and 0 < high <= UNIT_RANGE[1]
-    ):
+    if scale is not None and scale > COUNTS and stored.dtype.kind == "f" and 0 < high <= UNIT_RANGE[1]:
         raise FileError(
             f"{path} has values from {low:g} to {high:g}, which are in 0..1 already, but the scale is "
             f"{scale:g}. Leave it out, or set data.input_scale=null if only the cubes are counts."
@@ -61,20 +72,20 @@ def read_unit(path: str | Path, *, scale: float | None = None, usual_scale: floa
     data = stored.astype(np.float32, copy=False)
     if scale is not None:
         data /= scale
-    return Cube(data, wavelengths)
+    return data
 
 
 def read_mask(path: str | Path) -> np.ndarray:
     """Read a (height, width) mask, true where the first channel is not zero."""
     channel = _read(Path(path), Request(usual=".*mask.*")).data[..., 0]
-    _finite_range(path, channel)
+    finite_range(path, channel)
     return channel != 0
 
 
 def is_photo(path: str | Path) -> bool:
     """Say whether a file is a photo, and so gamma-coded: PNG, JPEG, BMP, or a colour TIFF of 8 or 16 bits."""
     path = Path(path)
-    reader = READERS.get(path.suffix.lower())
+    reader = None if path.is_dir() else READERS.get(path.suffix.lower())
     if reader != "tiff":
         return reader == "photos"
     from hyperskin_lit.cubes import tiff
@@ -89,13 +100,46 @@ def coding_of(path: Path) -> Literal["linear", "gamma"]:
 
 
 def source_files(path: Path) -> list[Path]:
-    """Return the files that reading `path` depends on: itself, or both of an ENVI pair."""
+    """Return the files that reading `path` depends on: itself, both of an ENVI pair, or a folder's bands."""
+    if path.is_dir():
+        return list_images(path)
     with _reading(path):
         if _reader(path) != "envi":
             return [path]
         from hyperskin_lit.cubes import envi
 
         return list(envi.file_pair(path))
+
+
+def stated_scale(path: Path) -> float | None:
+    """Return the stored value that stands for 1, where a header states it."""
+    if path.is_dir() or _reader(path) != "envi":
+        return None
+    from hyperskin_lit.cubes import envi
+
+    with _reading(path):
+        return envi.stated_scale(path)
+
+
+def is_band_folder(folder: Path) -> bool:
+    """Say whether a folder is one cube: its images are grey, and their names differ only in numbers."""
+    for file in band_series(folder) if folder.is_dir() else ():
+        with suppress(FileError):
+            return read_cube(file).data.shape[2] == 1
+    return False
+
+
+def list_cubes(folder: Path) -> list[Path]:
+    """List the images in a folder or, where it has none, its folders of bands."""
+    return list_images(folder) or list(filter(is_band_folder, list_folders(folder)))
+
+
+def doubts_band_axis(path: Path, cube: Cube) -> bool:
+    """Say whether only custom made the last axis the bands, though the shape suggests the first."""
+    height, width, bands = cube.data.shape
+    reader = READERS.get(path.suffix.lower())
+    suggested = reader == "npy" or (reader == "matlab" and width == bands)
+    return cube.wavelengths is None and suggested and height < min(width, bands)
 
 
 def _read(path: Path, request: Request) -> Cube:
@@ -149,7 +193,8 @@ def in_unit_range(low: float, high: float) -> bool:
     return UNIT_RANGE[0] <= low and high <= UNIT_RANGE[1]
 
 
-def _finite_range(path: str | Path, data: np.ndarray) -> tuple[float, float]:
+def finite_range(path: str | Path, data: np.ndarray) -> tuple[float, float]:
+    """Return the least and the greatest of a file's values, or refuse NaN and infinity."""
     low, high = float(data.min()), float(data.max())
     if not (math.isfinite(low) and math.isfinite(high)):
         count = data.size - np.count_nonzero(np.isfinite(data))

@@ -4,13 +4,15 @@ import csv
 import difflib
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from hyperskin_lit.errors import FileError
 
 DELIMITERS = ",;\t"
+MAX_BYTES = 2**26
+UNDECODED = "\ufffd"
 
 
 class Row(NamedTuple):
@@ -28,16 +30,19 @@ class Header(NamedTuple):
     names: list[str]
 
 
-def read_table(path: str | Path, *, columns: Sequence[str], required: Sequence[str]) -> list[Row]:
+def read_table(
+    path: str | Path, *, columns: Sequence[str], required: Sequence[str], aliases: Mapping[str, str] = {}
+) -> list[Row]:
     """Read the rows below the line that names the columns. Other columns are ignored.
 
     Args:
         columns: the known names, in lower case.
         required: those that the header must have and every row must fill.
+        aliases: other names of columns.
     """
-    lines = _lines(Path(path))
+    lines = read_lines(Path(path))
     try:
-        header = _find_header(lines, columns, required)
+        header = _find_header(lines, columns, required, aliases)
     except csv.Error as error:
         raise FileError(f"{path} is not a table ({error}). Save it as CSV in UTF-8.") from error
     _check_header(path, header, columns, required)
@@ -49,6 +54,8 @@ def read_table(path: str | Path, *, columns: Sequence[str], required: Sequence[s
                 f"Put quotes around any cell that holds {header.delimiter!r}."
             )
         named = dict(zip(header.names, values, strict=False))
+        if any(UNDECODED in named.get(name, "") for name in columns):
+            raise FileError(f"{path}, line {line}, is not UTF-8 text. Save it as CSV in UTF-8.")
         for name in required:
             if not named.get(name):
                 raise FileError(f"{path}, line {line}, has no '{name}'. Fill it in or remove the line.")
@@ -58,16 +65,22 @@ def read_table(path: str | Path, *, columns: Sequence[str], required: Sequence[s
     return rows
 
 
-def _lines(path: Path) -> list[str]:
+def read_lines(path: Path) -> list[str]:
+    """Read a table's text. Bytes that are not UTF-8, which do no harm in a title, become `UNDECODED`."""
     try:
-        return io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
-    except UnicodeDecodeError as error:
-        raise FileError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from error
+        if path.stat().st_size > MAX_BYTES:
+            raise FileError(f"{path} is over a table's limit of {MAX_BYTES >> 20} MiB. Check the path.")
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise FileError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
+    if "\0" in text:
+        raise FileError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.")
+    return io.StringIO(text).readlines()
 
 
-def _find_header(lines: list[str], columns: Sequence[str], required: Sequence[str]) -> Header:
+def _find_header(
+    lines: list[str], columns: Sequence[str], required: Sequence[str], aliases: Mapping[str, str]
+) -> Header:
     """Return the line, and the delimiter, that name the columns best. A comment may name them too."""
 
     def merit(header: Header) -> tuple[bool, bool, int]:
@@ -76,7 +89,7 @@ def _find_header(lines: list[str], columns: Sequence[str], required: Sequence[st
         return known >= set(required), bool(known) and not comment, len(known)
 
     candidates = (
-        Header(number, delimiter, [cell.strip().lower() for cell in cells])
+        Header(number, delimiter, [aliases.get(name := cell.strip().lower(), name) for cell in cells])
         for number, line in enumerate(lines, 1)
         for delimiter in DELIMITERS
         for cells in csv.reader([line], delimiter=delimiter, skipinitialspace=True)
@@ -86,7 +99,8 @@ def _find_header(lines: list[str], columns: Sequence[str], required: Sequence[st
 
 def _check_header(path: str | Path, header: Header, columns: Sequence[str], required: Sequence[str]) -> None:
     if not set(header.names) & set(columns):
-        raise FileError(f"{path} has no header. Start it with the line '{','.join(required)}', in UTF-8.")
+        example = ",".join(required or columns)
+        raise FileError(f"{path} has no header. Start it with the line '{example}', in UTF-8.")
     where = f"{path}, line {header.line},"
     for column in columns:
         if header.names.count(column) > 1:

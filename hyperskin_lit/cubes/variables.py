@@ -14,6 +14,9 @@ from hyperskin_lit.errors import FileError
 WAVELENGTH_NAME = re.compile(
     r"(.*wave_?lengths?|waves?|wls?|wvls?|lambdas?|bands|band_?cent(er|re)s)(_?[nu]m)?", re.IGNORECASE
 )
+STATE_THE_AXIS = (
+    "State it (0, 1 or 2) with `--band-axis` or `data.band_axis` (`data.input_band_axis` for an input)"
+)
 SMALLEST_IMAGE = 64  # values; beside other variables, anything smaller is a setting or a matrix
 
 
@@ -83,7 +86,8 @@ def _image_name(path: Path, variables: Mapping[str, Variable], request: Request)
         )
     if len(images) > 1:
         raise FileError(
-            f"{path} holds several images: {listing(images)}. Name one with `--variable`, or save it alone."
+            f"{path} holds several images: {listing(images)}. Name one with `--variable` or "
+            "`data.variable` (`data.input_variable` for an input), or save it alone."
         )
     return images[0]
 
@@ -118,5 +122,5 @@ def _band_axis(
         return 2
     raise FileError(
         f"{path} is {sides(shape)} and does not say which axis holds the bands. "
-        "State it with `--band-axis` (0, 1 or 2), or save the wavelengths in the file."
+        f"{STATE_THE_AXIS}, or save the wavelengths in the file."
     )

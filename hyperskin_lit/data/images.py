@@ -16,7 +16,8 @@ import xxhash
 from torch import Tensor
 
 from hyperskin_lit.cache import WHOLE, ArrayCache, Window, digest
-from hyperskin_lit.cubes import Cube, read_unit, source_files
+from hyperskin_lit.cubes import Cube, source_files
+from hyperskin_lit.cubes.msi import read_msi
 from hyperskin_lit.networks.scattering_model import embed
 from hyperskin_lit.scattering import Scattering
 
@@ -25,7 +26,7 @@ class Image(NamedTuple):
     """A file that has been read and found sound.
 
     Attributes:
-        key: a digest of the file's bytes and its scale.
+        key: a digest of the file's bytes and of how it is read.
         bands: a digest of each band's values.
     """
 
@@ -43,10 +44,34 @@ class ImageStore:
     def __init__(self, cache: ArrayCache) -> None:
         self.cache = cache
 
-    def open(self, path: Path, scale: float | None, usual_scale: float | None = None) -> Image:
-        """Check a file, and cache its pixels if they fit. The scales are `read_unit`'s."""
-        key = digest("pixels", scale, usual_scale, *map(_file_digest, source_files(path)))
-        read = partial(read_unit, path, scale=scale, usual_scale=usual_scale)
+    def open(
+        self,
+        path: Path,
+        scale: float | None,
+        usual_scale: float | None = None,
+        *,
+        variable: str | None = None,
+        band_axis: int | None = None,
+        infrared: Path | None = None,
+    ) -> Image:
+        """Check a file, and cache its pixels if they fit. The arguments are `read_msi`'s."""
+        # What is not given stays out of the key, which runs record to tell that their data is the same.
+        options = variable, band_axis, infrared and content_digests(infrared)
+        given = [] if options == (None, None, None) else [options]
+        key = digest("pixels", scale, usual_scale, *content_digests(path), *given)
+        read = partial(
+            read_msi,
+            path,
+            infrared,
+            scale=scale,
+            usual_scale=usual_scale,
+            variable=variable,
+            band_axis=band_axis,
+        )
+        return self.keep(path, key, read)
+
+    def keep(self, path: Path, key: str, read: Callable[[], Cube]) -> Image:
+        """Cache what `read` makes of a file, under a digest of all that decides it."""
         facts = self.cache.check(key)
         if facts is None:
             data, wavelengths = read()
@@ -89,6 +114,11 @@ class ImageStore:
     def _scatter(self, image: Image, scattering: Scattering, device: torch.device) -> np.ndarray:
         """Return (bands, h, w, paths)."""
         return embed(scattering, self.pixels([image]).to(device).contiguous()).movedim(1, -1).cpu().numpy()
+
+
+def content_digests(path: Path) -> list[str]:
+    """Return a digest of each file of an image. In a folder of bands, the names are content too."""
+    return [_file_digest(file) + (file.name if path.is_dir() else "") for file in source_files(path)]
 
 
 def _file_digest(path: Path) -> str:

@@ -9,8 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from hyperskin_lit.cubes import list_images
+from hyperskin_lit.cubes import list_cubes, list_images
+from hyperskin_lit.cubes.msi import COLOUR_TAG, with_infrared
 from hyperskin_lit.data.naming import by_name, subject_of
+from hyperskin_lit.data.problems import Complain, refuse
 from hyperskin_lit.data.records import SPLIT_NAMES, SPLITS, CubeFile, Record, Split
 from hyperskin_lit.errors import ConfigError, DatasetError
 from hyperskin_lit.metrics import ImageInfo
@@ -33,7 +35,7 @@ class Folder(NamedTuple):
 
 def _folders(folder: Folder, depth: int = DEPTH, named: bool = False) -> Iterator[Folder]:
     """Walk down from `folder`. `named` says that the user gave its role, which then holds throughout."""
-    if folder.role and list_images(folder.path):
+    if folder.role and _has_images(folder):
         yield folder
     for path in sorted(folder.path.iterdir()) if depth else ():
         if not path.is_dir() or path.name.startswith((".", "__")):
@@ -48,6 +50,17 @@ def _folders(folder: Folder, depth: int = DEPTH, named: bool = False) -> Iterato
         elif folder.role:
             continue
         yield from _folders(child, depth - 1, named)
+
+
+def _has_images(folder: Folder) -> bool:
+    listing = list_cubes if folder.role in SPANS else list_images
+    return any(path.name.lower() not in SPLIT_NAMES for path in listing(folder.path))
+
+
+def is_layout(root: Path) -> bool:
+    """Say whether a folder holds inputs and cubes in folders with Hyper-Skin's names."""
+    roles = {folder.role for folder in _folders(Folder(root))}
+    return bool(roles & TARGETS.keys() and roles & SPANS.keys())
 
 
 def _survey(root: Path | None, named: dict[str, Path]) -> list[Folder]:
@@ -93,8 +106,23 @@ def _inputs(folders: list[Folder], role: str, camera: str | None) -> list[Folder
     return chosen
 
 
+def _input_files(folder: Folder) -> dict[str, tuple[Path, Path | None]]:
+    """Index inputs by name. An MSI may be a photo with an infrared image beside it."""
+    files = by_name(folder.path)
+    pairs = with_infrared(list(files.values())) if folder.role == "msi" else dict.fromkeys(files.values())
+    return {
+        COLOUR_TAG.sub("", name) if pairs[path] else name: (path, pairs[path])
+        for name, path in files.items()
+        if path in pairs
+    }
+
+
 def find_pairs(
-    root: Path | None, named: dict[str, Path], task: str | None, camera: str | None
+    root: Path | None,
+    named: dict[str, Path],
+    task: str | None,
+    camera: str | None,
+    complain: Complain = refuse,
 ) -> list[Record]:
     """Pair inputs, cubes and masks by name.
 
@@ -119,26 +147,23 @@ def find_pairs(
     for split in (*SPLITS, None):
         cubes = {role: _files(folders, role, split) for role in TARGETS[task]}
         masks = _files(folders, "mask", split)
-        of_split = [(folder, by_name(folder.path)) for folder in inputs if folder.split == split]
+        of_split = [(folder, _input_files(folder)) for folder in inputs if folder.split == split]
         names = {name for _, files in of_split for name in files}
         for folder in folders:
             if folder.role in cubes and folder.split == split and (of_split or split):
                 for name in sorted(by_name(folder.path).keys() - names):
-                    raise DatasetError(
-                        f"{cubes[folder.role][name]} has no {task.upper()} image of the same name. "
-                        "Add it or remove the cube."
-                    )
+                    lack = f"{cubes[folder.role][name]} has no {task.upper()} image of the same name."
+                    complain(DatasetError(f"{lack} Add it or remove the cube."))
         needed = {**cubes, "mask": masks} if masks.keys() & names or _has(folders, "mask", split) else cubes
         for folder, files in of_split:
-            for name, path in files.items():
-                for role in needed:
-                    if name not in needed[role]:
-                        raise DatasetError(
-                            f"{path} has no {role.upper()} file of the same name. Add it or remove the input."
-                        )
+            for name, (path, infrared) in files.items():
+                if lacking := [role.upper() for role in needed if name not in needed[role]]:
+                    lack = f"{path} has no {' or '.join(lacking)} file of the same name."
+                    complain(DatasetError(f"{lack} Add it or remove the input."))
+                    continue
                 parts = tuple(CubeFile(cubes[role][name], SPANS[role]) for role in cubes)
                 info = ImageInfo(name, subject_of(name), folder.camera)
-                records.append(Record(info, split or "train", path, parts, masks.get(name)))
+                records.append(Record(info, split or "train", path, parts, masks.get(name), infrared))
     return records
 
 

@@ -4,18 +4,22 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
-from typing import Any, get_type_hints
+from pathlib import Path
+from typing import Annotated, Any, get_type_hints
 
 import torch
 from lightning.pytorch import LightningDataModule
-from pydantic import NonNegativeInt, TypeAdapter, ValidationError
+from pydantic import Field, NonNegativeInt, TypeAdapter, ValidationError
 from torch.utils.data import DataLoader, Dataset
 
 from hyperskin_lit import ranks
 from hyperskin_lit.cache import GIGABYTE, ArrayCache, digest
 from hyperskin_lit.cubes import coding_of, is_photo
+from hyperskin_lit.cubes.cube import nanometres
+from hyperskin_lit.cubes.curves import read_wavelengths
 from hyperskin_lit.data.images import ImageStore
-from hyperskin_lit.data.pairs import Pair, check_alike, open_pair
+from hyperskin_lit.data.pairs import Pair, check_alike, checked_pair
+from hyperskin_lit.data.problems import Complain, complaining, refuse
 from hyperskin_lit.data.records import SPLITS, Record, Split
 from hyperskin_lit.data.samples import WholeImage, read_whole
 from hyperskin_lit.data.splits import assign_splits
@@ -28,6 +32,8 @@ GPU_WORKERS = 8
 GPU_WORKERS_FOR_WHOLE_IMAGES = 2  # Each holds a batch, which is 4 GB for six 1024x1024 images.
 CPU = torch.device("cpu")
 
+BandAxis = Annotated[int, Field(ge=-3, le=2)]
+
 
 @dataclass(eq=False, kw_only=True)
 class PairedData(LightningDataModule):
@@ -39,6 +45,7 @@ class PairedData(LightningDataModule):
         device: where the data is going.
         model: of a trained model that is to be scored. Inputs like its own are read as those were.
         unsplit: whether there was no test split to score, so that every image stands in for one.
+        complain: is handed each problem. Unless it raises, the files at fault are left out.
     """
 
     cache: ArrayCache
@@ -50,7 +57,11 @@ class PairedData(LightningDataModule):
     scale: float | None = None
     input_scale: float | None = None
     coding: Coding | None = None
-    wavelengths: Sequence[float] | None = None
+    wavelengths: Sequence[float] | Path | None = None
+    variable: str | None = None
+    band_axis: BandAxis | None = None
+    input_variable: str | None = None
+    input_band_axis: BandAxis | None = None
     workers: NonNegativeInt | None = None
 
     def __post_init__(self) -> None:
@@ -67,6 +78,7 @@ class PairedData(LightningDataModule):
         self.store = ImageStore(self.cache)
         self.pairs: dict[Split, list[Pair]] = {}
         self.synthetic = self.unsplit = False
+        self.complain: Complain = refuse
         self._scattered: set[str] = set()
 
     @property
@@ -85,24 +97,27 @@ class PairedData(LightningDataModule):
             return
         records = self.records()
         if stage == "fit" or self.fold is not None:
-            records = assign_splits(records, self.fold, self.folds)
+            with complaining(self.complain):
+                records = assign_splits(records, self.fold, self.folds)
         elif not any(record.split == "test" for record in records):
             self.unsplit = True
             records = [record._replace(split="test") for record in records]
         for split in {"train", "test"}.intersection(splits) - {record.split for record in records}:
-            raise DatasetError(f"The data set has no {split} images. It needs at least two people.")
+            self.complain(DatasetError(f"The data set has no {split} images. It needs at least two people."))
 
         wanted = [record for split in splits for record in records if record.split == split]
         pairs: list[Pair] = []
+        found: dict[Split, list[Pair]] = {split: [] for split in splits}
         room = self.cache.room()
         for record in track(wanted, "Reading"):
-            pairs.append(self._open(record))
-            check_alike(next((pair for pair in pairs if pair.wavelengths), pairs[0]), pairs[-1])
+            with complaining(self.complain):
+                pairs.append(self._open(record))
+                check_alike(next((pair for pair in pairs if pair.wavelengths), pairs[0]), pairs[-1])
+                found[record.split].append(pairs[-1])
             if len(pairs) == 1 and self.cache.room() < room:
                 values = pairs[0].size[0] * pairs[0].size[1] * (pairs[0].bands + len(pairs[0].input.bands))
                 _announce("Decoded images", 4 * values * len(wanted), room, self.cache)
-        for split in splits:
-            self.pairs[split] = [pair for pair, r in zip(pairs, wanted, strict=True) if r.split == split]
+        self.pairs |= found
         self._keep_apart()
 
     def _keep_apart(self) -> None:
@@ -110,10 +125,8 @@ class PairedData(LightningDataModule):
         trained = {pair.identity: pair for pair in self.pairs.get("train", [])}
         for pair in self.pairs.get("valid", []):
             if twin := trained.get(pair.identity):
-                raise DatasetError(
-                    f"{pair.input.path} is for validation and {twin.input.path} for training, but they "
-                    "have the same cube. Give them one subject."
-                )
+                roles = f"{pair.input.path} is for validation and {twin.input.path} for training"
+                self.complain(DatasetError(f"{roles}, but they have the same cube. Give them one subject."))
         if self.unsplit and self.model is not None:
             unseen = [pair for pair in self.pairs["test"] if pair.identity not in self.model.seen]
             self.pairs["test"] = unseen or self.pairs["test"]
@@ -193,23 +206,39 @@ class PairedData(LightningDataModule):
     def test_dataloader(self) -> DataLoader[WholeImage]:
         return self.images("test")
 
+    def listed_wavelengths(self) -> list[float] | None:
+        """Return `wavelengths` in nm, from its table if it names one."""
+        if isinstance(self.wavelengths, Path):
+            return list(read_wavelengths(self.wavelengths.expanduser()).tolist())
+        if not self.wavelengths:
+            return None
+        converted = nanometres(self.wavelengths)
+        return list(self.wavelengths if converted is None else converted.tolist())
+
     def _open(self, record: Record) -> Pair:
-        usual_scale = None if self.model is None else self.model.scale
-        msi = self.store.open(record.input, self.input_scale, usual_scale)
+        msi = self.store.open(
+            record.input,
+            self.input_scale,
+            None if self.model is None else self.model.scale,
+            variable=self.input_variable,
+            band_axis=self.input_band_axis,
+            infrared=record.infrared,
+        )
+        cubes = tuple(
+            self.store.open(cube.path, self.scale, variable=self.variable, band_axis=self.band_axis)
+            for cube in record.cubes
+        )
         coding = self.coding or (coding_of if self.model is None else self.model.coding_of)(record.input)
-        pair = open_pair(record, msi, coding, self.store, self.scale)
-        if self.wavelengths is None:
+        pair, listed = checked_pair(record, msi, cubes, coding), self.listed_wavelengths()
+        if listed is None:
             return pair
-        if len(self.wavelengths) != pair.bands and (len(self.wavelengths) != 2 or len(pair.cubes) > 1):
+        if len(listed) != pair.bands and (len(listed) != 2 or len(pair.cubes) > 1):
             raise ConfigError(
                 f"data.wavelengths needs one value for each of the {pair.bands} stored bands, or "
                 "[first,last] for evenly spaced bands in one file."
             )
-        first, last = self.wavelengths[0], self.wavelengths[-1]
-        even = torch.linspace(first, last, pair.bands, dtype=torch.float64).tolist()
-        return pair._replace(
-            wavelengths=tuple(map(float, even if len(self.wavelengths) == 2 else self.wavelengths))
-        )
+        even = torch.linspace(listed[0], listed[-1], pair.bands, dtype=torch.float64).tolist()
+        return pair._replace(wavelengths=tuple(map(float, even if len(listed) == 2 else listed)))
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from hyperskin_lit.cubes import image_name, list_images
+from hyperskin_lit.cubes import image_name, list_cubes
 from hyperskin_lit.errors import DatasetError
 
 
@@ -12,7 +12,7 @@ def by_name(folder: Path) -> dict[str, Path]:
     if not folder.is_dir():
         raise DatasetError(f"{folder} is not a folder. Check the path.")
     files: dict[str, Path] = {}
-    for path in list_images(folder):
+    for path in list_cubes(folder):
         other = files.setdefault(image_name(path), path)
         if other != path:
             raise DatasetError(f"{other} and {path} have the same name. Remove or rename one.")
@@ -23,5 +23,15 @@ def by_name(folder: Path) -> dict[str, Path]:
 
 def subject_of(name: str) -> str:
     """Return the `pNNN` that starts a Hyper-Skin name. Any other image is a subject of its own."""
+    return person_in(name) or name
+
+
+def person_in(name: str) -> str | None:
+    """Return the `pNNN` that starts a name."""
     person = re.match(r"p\d+(?=[_\-. ]|$)", name, re.IGNORECASE)
-    return person[0].lower() if person else name
+    return person[0].lower() if person else None
+
+
+def plain(text: str) -> str:
+    """Drop the letter case and spacing of a typed name, so that `Ann` and `ann` are one person."""
+    return " ".join(text.casefold().split())

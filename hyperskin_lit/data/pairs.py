@@ -8,7 +8,7 @@ import numpy as np
 
 from hyperskin_lit.cache import digest
 from hyperskin_lit.cubes import read_mask, same_wavelengths
-from hyperskin_lit.data.images import Image, ImageStore
+from hyperskin_lit.data.images import Image
 from hyperskin_lit.data.records import CubeFile, Record
 from hyperskin_lit.errors import DatasetError
 from hyperskin_lit.metrics import ImageInfo
@@ -42,9 +42,8 @@ class Pair(NamedTuple):
         return sum(len(cube.bands) for cube in self.cubes)
 
 
-def open_pair(record: Record, msi: Image, coding: Coding, store: ImageStore, scale: float | None) -> Pair:
-    """Read the cube and mask of an opened input, and refuse them if sizes differ or the mask is empty."""
-    cubes = tuple(store.open(cube.path, scale) for cube in record.cubes)
+def checked_pair(record: Record, msi: Image, cubes: tuple[Image, ...], coding: Coding) -> Pair:
+    """Pair a record's opened files, and refuse them if sizes differ or the mask is empty."""
     sizes = {cube.path: cube.size for cube in cubes}
     if record.mask is not None:
         mask = read_mask(record.mask)

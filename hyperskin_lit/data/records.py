@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from hyperskin_lit.errors import DatasetError
 from hyperskin_lit.metrics import ImageInfo
 
 Split = Literal["train", "valid", "test"]
@@ -17,6 +18,13 @@ SPLIT_NAMES: dict[str, Split] = {
 """What people call each split, in lower case."""
 
 
+def split_named(cell: str, where: str) -> Split:
+    """Read a split from a table's cell."""
+    if cell.lower() not in SPLIT_NAMES:
+        raise DatasetError(f"{where} has the split {cell!r}. Use train, valid or test.")
+    return SPLIT_NAMES[cell.lower()]
+
+
 class CubeFile(NamedTuple):
     """A file of bands, with the range in nm that its folder implies, if any."""
 
@@ -25,10 +33,11 @@ class CubeFile(NamedTuple):
 
 
 class Record(NamedTuple):
-    """An input, the files whose bands in order are its cube, and a mask if it has one."""
+    """An input, the files whose bands in order are its cube, and any mask and infrared image."""
 
     info: ImageInfo
     split: Split
     input: Path
     cubes: tuple[CubeFile, ...]
     mask: Path | None
+    infrared: Path | None = None

@@ -15,7 +15,8 @@ from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.progress import progress
 
 
-def _path(text: str | Path) -> Path:
+def expanded(text: str | Path) -> Path:
+    """Return the path that a setting names."""
     return Path(str(text)).expanduser()
 
 
@@ -35,16 +36,16 @@ class HyperSkinData(PairedData):
     @property
     def label(self) -> str:
         """The folder's name: other data comes in this layout too, and must not pass for Hyper-Skin."""
-        return _path(self.root or self.msi or self.rgb or "").resolve().name
+        return expanded(self.root or self.msi or self.rgb or "").resolve().name
 
     def records(self) -> list[Record]:
         given = {"msi": self.msi, "rgb": self.rgb, "vis": self.vis, "nir": self.nir, "mask": self.mask}
-        named = {role: _path(folder) for role, folder in given.items() if folder is not None}
+        named = {role: expanded(folder) for role, folder in given.items() if folder is not None}
         if self.root is None and not named:
             raise ConfigError("data=hyperskin needs data.root=FOLDER, or data.msi, data.vis and data.nir.")
-        root = None if self.root is None else _path(self.root)
-        records = find_pairs(root, named, self.task, self.camera)
-        self.synthetic = _is_phantom(records)
+        root = None if self.root is None else expanded(self.root)
+        records = find_pairs(root, named, self.task, self.camera, self.complain)
+        self.synthetic = is_phantom(records)
         return records
 
 
@@ -55,8 +56,8 @@ class ManifestData(PairedData):
     root: str | Path
 
     def records(self) -> list[Record]:
-        records = read_manifest(_path(self.root))
-        self.synthetic = _is_phantom(records)
+        records = read_manifest(expanded(self.root), self.complain)
+        self.synthetic = is_phantom(records)
         return records
 
 
@@ -90,6 +91,7 @@ class PhantomData(PairedData):
         return find_pairs(root, {}, self.task, None)
 
 
-def _is_phantom(records: list[Record]) -> bool:
+def is_phantom(records: list[Record]) -> bool:
+    """Say whether any of the files lie in a phantom's folder."""
     folders = {folder for record in records for folder in record.input.resolve().parents}
     return any((folder / MARKER).exists() for folder in folders)

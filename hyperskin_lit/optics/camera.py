@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from hyperskin_lit.cubes.curves import Curves
+from hyperskin_lit.cubes.resampling import interpolation
 from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.optics.colour import COLOURS, Coding, recode
 
@@ -120,9 +121,7 @@ def _infrared_row(nm: np.ndarray) -> np.ndarray:
             f"The bands span {nm.min():g}-{nm.max():g} nm, so they give no channel at {INFRARED:g} nm. "
             "Use a camera without infrared."
         )
-    distinct, index = np.unique(nm, return_inverse=True)
-    position = np.interp(INFRARED, distinct, np.arange(len(distinct)))
-    return (np.maximum(1 - abs(np.arange(len(distinct)) - position), 0) / np.gradient(distinct))[index]
+    return interpolation(nm, np.array(INFRARED)) / _widths(nm)
 
 
 def _check_coverage(response: Curves, nm: np.ndarray, subject: str) -> None:
