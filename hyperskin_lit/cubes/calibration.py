@@ -18,7 +18,7 @@ def fitted(path: Path, reference: Cube, cube_path: Path, cube: Cube) -> np.ndarr
             f"The reference {path} is {sides(values.shape)}, but {cube_path} is {sides(shape)}. Give one "
             "with the same columns and bands as data.dark and data.white, or set those to false."
         )
-    if cube.wavelengths is not None and not same_wavelengths(reference.wavelengths, cube.wavelengths):
+    if not same_wavelengths(reference.wavelengths, cube.wavelengths):
         raise FileError(f"The reference {path} does not have the wavelengths of {cube_path}. Give its own.")
     return values.mean(
         axis=tuple(axis for axis in (0, 1) if values.shape[axis] != shape[axis]), keepdims=True

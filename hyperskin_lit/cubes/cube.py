@@ -70,6 +70,6 @@ def slices(array: np.ndarray, dtype: np.dtype) -> Iterator[np.ndarray]:
         yield copy
 
 
-def same_wavelengths(one: Sequence[float] | None, other: Sequence[float] | None) -> bool:
+def same_wavelengths(one: ArrayLike | None, other: ArrayLike | None) -> bool:
     """Say whether two equally long lists agree to half a nanometre. Unknown agrees with anything."""
     return one is None or other is None or np.allclose(one, other, rtol=0, atol=SAME_NM)

@@ -1,6 +1,7 @@
 """Tables of numbers by wavelength: a camera's response, a light's spectrum, a list of bands."""
 
 import re
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,6 @@ from hyperskin_lit.errors import FileError
 
 WAVELENGTH_NAME = r"wave\w*|wl|wvl|lambda|λ|cent(er|re)s?"
 CHANNEL_NAMES = ("r|red|x|xbar", "g|green|y|ybar", "b|blue|z|zbar", "n?ir|infrared")
-WITH_COMMA = re.compile(r"\s*(\d+)(,\d+)?\s*")
 END_OF_VISIBLE = 700  # nm
 UNITS = "Give wavelengths in nm or micrometres"
 DECIMAL_COMMAS = "Decimal commas need semicolons or tabs between the columns."
@@ -83,10 +83,10 @@ def read_wavelengths(path: Path) -> np.ndarray:
 
 def _has_decimal_commas(lines: list[str]) -> bool:
     """Tell one column such as `400,5` from two, which have two names or count the bands: `1,400`."""
-    found = [(index, match) for index, line in enumerate(lines) if (match := WITH_COMMA.fullmatch(line))]
-    if not found or (found[0][0] and "," in lines[found[0][0] - 1]):
-        return False
-    return not _counts_rows([match[1] for _, match in found])
+    rows = [line.strip() for line in lines if line.strip()[:1].isdigit()]
+    header = list(takewhile(lambda line: line.strip() not in rows[:1], lines))[-1:]
+    alike = all(re.fullmatch(r"\d+(,\d+)?", row) for row in rows)
+    return alike and "," not in "".join(header) and not _counts_rows([row.split(",")[0] for row in rows])
 
 
 def _counts_rows(cells: list[str]) -> bool:

@@ -14,6 +14,8 @@ from hyperskin_lit.errors import FileError
 
 DELIMITERS = ";\t, "  # The first of those that fit equally well is taken.
 NUMBER = re.compile(r"([+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?)\s*(%|nm|\Sm)?", re.IGNORECASE)
+COMMENT = re.compile(r"#(?!N/A$|[A-Z/0]+[!?]$)")  # but not a spreadsheet's error
+TOTAL = re.compile(r"total|sum|mean|average|max|min", re.IGNORECASE)
 GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -88,7 +90,7 @@ def read_numbers(path: Path, delimiters: Sequence[str] = DELIMITERS) -> NumberTa
     except csv.Error as error:
         raise FileError(f"{path} is not a table ({error}). Save it as CSV in UTF-8.") from error
     lines = [line for line in lines if line.cells]
-    content = [line for line in lines if not line.cells[0].startswith("#") or line.cells[0] == "#N/A"]
+    content = [line for line in lines if not COMMENT.match(line.cells[0])]
     usual = _usual(content)
     data = [index for index, line in enumerate(content) if usual and _is_data(line, usual)]
     if not data:
@@ -128,5 +130,8 @@ def _merit(lines: list[Line]) -> int:
 
 def _is_data(line: Line, usual: frozenset[int]) -> bool:
     """Say whether a line is a row of numbers, if a mistyped one, and not a title or a total."""
-    mostly = 2 * len(line.numeric & usual) >= len(usual)
-    return (mostly and not line.cell(min(usual))[:1].isalpha()) or len(line.numeric) == len(line.cells)
+    first, numbers = line.cell(min(usual)), len(line.numeric & usual)
+    if first[:1].isalpha():
+        return numbers >= max(2, len(usual) - 1) and not TOTAL.match(first)
+    wordless = first[:1].isdigit() and len(line.cells) == 1 and not any(map(str.isalpha, first))
+    return 2 * numbers >= len(usual) or len(line.numeric) == len(line.cells) or (wordless and len(usual) == 1)

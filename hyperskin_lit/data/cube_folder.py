@@ -17,6 +17,7 @@ from hyperskin_lit.cubes import Cube
 from hyperskin_lit.cubes.curves import read_illuminant, read_response
 from hyperskin_lit.cubes.resampling import covered
 from hyperskin_lit.data.captures import Capture, find_captures
+from hyperskin_lit.data.layouts import is_layout
 from hyperskin_lit.data.measuring import Measurement
 from hyperskin_lit.data.module import PairedData
 from hyperskin_lit.data.pairs import Pair, checked_pair
@@ -75,8 +76,14 @@ class CubesData(PairedData):
         elif infrared is None:
             infrared = len(response.values) > COLOURS or bool(covered(self.bands, np.array([INFRARED]))[0])
         matrix = response_matrix(self.bands, response, infrared=infrared, illuminant=illuminant)
-        settings = {"read_noise": self.read_noise, "shot_noise": self.shot_noise, "bits": self.bits}
-        self.operator = Camera(matrix, self.exposure, coding=self.coding or "linear", **settings)
+        self.operator = Camera(
+            matrix,
+            self.exposure,
+            self.read_noise,
+            self.shot_noise,
+            bits=self.bits,
+            coding=self.coding or "linear",
+        )
         note(
             f"{len(captures)} cubes, {sum(c.white is not None for c in captures)} with a white reference and "
             f"{sum(c.dark is not None for c in captures)} with a dark one, give {len(self.bands)} bands at "
@@ -102,6 +109,10 @@ class CubesData(PairedData):
             kind: expanded(path) if path else None for kind, path in settings.items() if path is not None
         }
         captures = find_captures(root, given, self.complain)
+        if is_layout(root, tasks=["msi"]):
+            raise DatasetError(
+                f"{root} holds MSIs and halves of cubes, as Hyper-Skin does. Use data=hyperskin."
+            )
         beside = min((path for path in root.iterdir() if SPLIT_TABLE.fullmatch(path.name)), default=None)
         if table := expanded(self.splits) if self.splits else beside:
             captures = apply_split_table(table, captures, self.complain)

@@ -5,7 +5,7 @@ names on the way down to it: a split (`train`) and a role (`NIR`), in either ord
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,10 +57,10 @@ def _has_images(folder: Folder) -> bool:
     return any(path.name.lower() not in SPLIT_NAMES for path in listing(folder.path))
 
 
-def is_layout(root: Path) -> bool:
+def is_layout(root: Path, tasks: Collection[str] = TARGETS) -> bool:
     """Say whether a folder holds inputs and cubes in folders with Hyper-Skin's names."""
     roles = {folder.role for folder in _folders(Folder(root))}
-    return bool(roles & TARGETS.keys() and roles & SPANS.keys())
+    return bool(roles & set(tasks) and roles & SPANS.keys())
 
 
 def _survey(root: Path | None, named: dict[str, Path]) -> list[Folder]:

@@ -1,6 +1,7 @@
 """What a file's name says: which image it belongs to, and which person."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 from hyperskin_lit.cubes import image_name, list_cubes
@@ -34,4 +35,4 @@ def person_in(name: str) -> str | None:
 
 def plain(text: str) -> str:
     """Drop the letter case and spacing of a typed name, so that `Ann` and `ann` are one person."""
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())

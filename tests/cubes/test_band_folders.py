@@ -41,6 +41,12 @@ def test_previews_and_masks_are_no_bands(tmp_path):
     np.testing.assert_allclose(read_unit(tmp_path, scale=60000).data, BANDS / 60000, rtol=1e-6)
 
 
+def test_the_size_limit_counts_every_band(tmp_path, monkeypatch):
+    monkeypatch.setattr("hyperskin_lit.cubes.cube.MAX_VALUES", 50)
+    with pytest.raises(FileError, match="4 x 5 x 3 values, more than the limit"):
+        read_cube(write(tmp_path, "1.png 2.png 3.png"))
+
+
 def test_a_folder_of_cubes_is_not_one_cube(tmp_path):
     for number in (1, 2, 3):
         tifffile.imwrite(tmp_path / f"{number}.tif", BANDS)

@@ -81,6 +81,8 @@ def test_a_fourth_column_is_infrared(saved, header):
         ("0.125", '"0,125"', "line 4, has 0,125, whose mark"),
         ("0.125", "0,125", "line 4, has more"),
         ("400,", "4OO,", "line 2, has '4OO'"),
+        ("400,", "NaN,", "line 2, has 'NaN'"),
+        ("550,", "#REF!,", "line 4, has '#REF!'"),
         ("400,", ",", "line 2, has nothing"),
         ("702.5,0.25,0,0", "702.5,0.25", "line 6, has nothing"),
         ("702.5,0.25,0,0", "702.5", "line 6, has nothing"),
@@ -128,6 +130,11 @@ def test_wavelengths_keep_their_order(saved, text):
 
 def test_numbered_whole_wavelengths_are_no_decimals(saved):
     assert read_wavelengths(saved("1,400\n2,410\n3,420")).tolist() == [400, 410, 420]
+
+
+def test_a_grouped_last_wavelength_is_no_footer(saved):
+    with pytest.raises(FileError, match="line 3"):
+        read_wavelengths(saved('990.5\n995.5\n"1,000.5"'))
 
 
 def test_an_illuminant_has_one_curve(saved):

@@ -16,6 +16,7 @@ from hyperskin_lit.cubes import Cube, read_cube, write_cube
 from hyperskin_lit.data.cube_folder import CubesData
 from hyperskin_lit.errors import HyperskinError
 from hyperskin_lit.networks import Signature, load_model
+from tests.examples import TINY, write_set
 
 with initialize_config_module("hyperskin_lit.conf", version_base="1.3"):
     CONFIG = compose("evaluate", ["data=cubes", "data.root=."]).data
@@ -247,6 +248,11 @@ def test_a_bad_setting_is_named(root, settings, cause):
         CubesData(cache=ArrayCache(root, 0), **DEFAULTS | settings).setup("fit")
 
 
+def test_a_layout_of_pairs_is_sent_to_its_own_config(root):
+    with pytest.raises(HyperskinError, match="Use data=hyperskin"):
+        opened(write_set(root), wavelengths=[400, 1000])
+
+
 def test_folders_give_splits_and_masks(root):
     write(root, "Train/a.mat Train/b.mat val/c.mat test/d.mat")
     write_cube(root / "masks/test/d.npy", Cube(np.eye(8, 10)[..., None]))
@@ -277,12 +283,15 @@ def test_a_split_table(root, table):
         ("name,split\na,train\na,test\n", "line 3 contradicts line 2"),
         ("name,split\na,train\nb,\n", "line 3 has the split ''"),
         ("a,train\nb,test\n", "no header. Start it with the line 'name,"),
-        ("name,subject,split\na,Ann,train\nb,ANN,valid\nc,Bo,test", "both the training and the validation"),
+        (
+            "name,subject,split\na,Zoé,train\nb,ZOE\u0301,valid\nc,Bo,test",
+            "both the training and the validation",
+        ),
     ],
 )
 def test_a_bad_split_table(root, table, cause):
     write(root)
-    (root / "t.csv").write_text(table)
+    (root / "t.csv").write_text(table, encoding="utf-8")
     with pytest.raises(HyperskinError, match=cause):
         opened(root, splits="t.csv")
 
@@ -310,6 +319,13 @@ def test_nothing_is_served_stale_and_the_cache_changes_nothing(root):
         states.append(state(**{key: value}))
     states.append(state(grid=[400, 1000, 20]))
     assert len({found[0] for found in states}) == len({found[1] for found in states}) == len(states)
+
+
+def test_a_scattering_model_trains_with_no_cache(root):
+    write(root)
+    settings = ["data=cubes", "data.root=.", "data.grid=[400,1000,40]", "cache.max_gb=0", "out=../a"]
+    assert main(["train", "model=even_odd", *settings, *TINY]) == 0
+    assert load_model("../a")(torch.rand(1, 4, 8, 8)).shape == (1, 16, 8, 8)
 
 
 def test_train_then_evaluate_on_the_models_grid(root):
