@@ -5,12 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hyperskin_lit.cubes import read_cube
+    from hyperskin_lit.manifold import VideoManifold
     from hyperskin_lit.networks import load_model
     from hyperskin_lit.scattering import Scattering
 
-__all__ = ["Scattering", "load_model", "read_cube"]
+__all__ = ["Scattering", "VideoManifold", "load_model", "read_cube"]
 
-_HOMES = {"Scattering": "scattering", "load_model": "networks", "read_cube": "cubes"}
+_HOMES = {
+    "Scattering": "scattering",
+    "VideoManifold": "manifold",
+    "load_model": "networks",
+    "read_cube": "cubes",
+}
 
 
 def __getattr__(name: str) -> Any:

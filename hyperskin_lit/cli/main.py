@@ -4,13 +4,14 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from hyperskin_lit.cli import cache, import_weights, inspect, predict, score
-from hyperskin_lit.errors import HyperskinError, Terminated
+from hyperskin_lit.cli import cache, import_weights, inspect, manifold, predict, score
+from hyperskin_lit.errors import TERMINATED, HyperskinError, Terminated
 
 FILE_COMMANDS = {
     "predict": predict,
     "score": score,
     "inspect": inspect,
+    "manifold": manifold,
     "import-weights": import_weights,
     "cache": cache,
 }
@@ -35,7 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except Terminated as reason:
         print(f"hyperskin: {reason}", file=sys.stderr)
-        return 143
+        return TERMINATED
     except KeyboardInterrupt:
         return 130
 

@@ -1,0 +1,152 @@
+import csv
+import subprocess
+import sys
+
+import av
+import numpy as np
+import pytest
+from PIL import Image, ImageFilter
+
+from experiments.manifold_videos import scene_of, wandering, write_video
+from hyperskin_lit.cli.main import main
+from hyperskin_lit.cubes import Cube, write_cube
+from hyperskin_lit.manifold import open_frames, sources
+
+FRAMES = np.stack([*wandering(60, 3, 64)])
+SCENES = [str(scene) for scene in scene_of(60, 3)]
+
+
+@pytest.fixture(autouse=True)
+def _in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in").mkdir()
+
+
+def run(source, *options):
+    """Return the columns of both tables."""
+    assert main(["manifold", str(source), "--out", "out", *options]) == 0
+    columns = {}
+    for name in ("frames", "details"):
+        with open(f"out/{name}.csv", encoding="utf-8", newline="") as file:  # noqa: PTH123
+            columns |= {column[0]: list(column[1:]) for column in zip(*csv.reader(file), strict=True)}
+    return columns
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pixels"),
+    [
+        ("a: 100%d.mp4", "libx264", "yuv420p"),
+        ("a.h264", "libx264", "yuv444p"),
+        ("a.mkv", "ffv1", "yuv422p10le"),
+        ("a.mkv", "ffv1", "gray16le"),
+        ("a.avi", "mjpeg", "yuvj420p"),
+        ("a.ts", "mpeg2video", "yuv420p"),
+    ],
+)
+def test_every_frame_of_a_video_gets_its_row(tmp_path, name, codec, pixels, capsys):
+    write_video(tmp_path / name, FRAMES, codec, pixels)
+    table = run(name)
+    assert list(table)[:6] == ["frame", "cluster", "informative", "x1", "x2", "x3"]
+    assert table["frame"] == [str(frame) for frame in range(60)]
+    assert (table["cluster"], set(table["informative"])) == (SCENES, {"1"})
+    assert table["name"][30] == ("" if name == "a.h264" else "0:01.20")
+    assert "3 clusters. Among the graph's" in capsys.readouterr().out
+
+
+def test_a_turned_video_is_read_upright(tmp_path):
+    with av.open(tmp_path / "a.mov", "w") as file:
+        stream = file.add_stream("png", rate=25, width=64, height=32, pix_fmt="rgb24")
+        stream.set_display_rotation(90)
+        file.mux(stream.encode(av.VideoFrame.from_ndarray(FRAMES[0, :32], "rgb24")) + stream.encode())
+    [frame] = open_frames("a.mov")
+    np.testing.assert_array_equal(frame, np.rot90(FRAMES[0, :32]))
+
+
+def test_a_stack_is_read_whole_through_fresh_maps(monkeypatch):
+    monkeypatch.setattr(sources, "MAPPED_BYTES", 50_000)
+    np.save("a.npy", FRAMES)
+    np.testing.assert_array_equal([*open_frames("a.npy")], FRAMES)
+    assert (
+        run("a.npy", "--similarity", "euclidean", "--temporal", "2", "--clusters", "3")["cluster"] == SCENES
+    )
+
+
+def test_a_folder_of_captures_shows_blur_duplicates_and_groups(tmp_path):
+    for number, frame in enumerate(FRAMES[[0, 2, 4, 6, 20, 22, 24, 26, 40, 42, 44, 46]]):
+        Image.fromarray(frame).resize((256, 256)).save(f"in/{number}.png")
+    Image.open("in/9.png").save("in/=1+<b>.jpg", quality=85)
+    Image.open("in/1.png").filter(ImageFilter.GaussianBlur(8)).save("in/blurred.png")
+    Image.open("in/5.png").resize((512, 400)).save("in/large.bmp")
+    (tmp_path / "in/notes.txt").write_text("Not an image.")
+    table = run("in")
+    assert table["name"] == [*(f"{n}.png" for n in range(12)), "'=1+<b>.jpg", "blurred.png", "large.bmp"]
+    assert table["cluster"] == [*"000011112222", "2", "-1", "1"]
+    assert table["duplicate_of"] == [*[""] * 12, "9", "", "5"]
+    assert table["fault"][13] == "little detail"
+    page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert "=1+&lt;b&gt;.jpg" in page
+    assert "=1+<b>" not in page
+    assert "15 frames: 1 uninformative (1 little detail), 2 duplicates." in page
+    assert page.count("<img") == page.count('src="data:image/jpeg;base64,') == 12 + 1 + 7 + 4
+    assert page.count("<circle") == 2 * 15
+
+
+def test_grey_16_bit_and_colour_images_and_cubes_mix(tmp_path):
+    greys = FRAMES[::2, ..., 1]
+    for number, grey in enumerate(greys):
+        if number % 4 == 0:
+            Image.fromarray(grey).save(f"in/{number}.png")
+        elif number % 4 == 1:
+            Image.fromarray(grey.astype(np.uint16) * 257).save(f"in/{number}.png")
+        elif number % 4 == 2:
+            Image.fromarray(grey).convert("RGBA").save(f"in/{number}.png")
+        else:
+            cube = (grey[..., None].repeat(31, axis=2) / 255) ** 2
+            write_cube(tmp_path / f"in/{number}.mat", Cube(cube, np.linspace(400, 700, 31)))
+    table = run("in", "--clusters", "3")
+    assert table["cluster"] == SCENES[::2]
+    np.save("a.npy", greys)
+    assert table["detail"] == run("a.npy")["detail"]
+
+
+def test_a_black_video_has_a_report(tmp_path):
+    np.save("a.npy", 0 * FRAMES[:4])
+    assert run("a.npy")["fault"] == ["blank"] * 4
+    assert "0 clusters. No frame is informative." in (tmp_path / "out/report.html").read_text(
+        encoding="utf-8"
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("absent.mp4", "absent.mp4 does not exist"),
+        ("empty", "empty has no images"),
+        ("in", "broken.png cannot be read"),
+        ("broken.mp4", "broken.mp4 cannot be read as a video"),
+        ("broken.npy", "broken.npy cannot be read"),
+        ("empty.npy", "empty.npy cannot be read"),
+        ("photo.npy", "photo.npy is 64 x 64 x 3, which is not a stack"),
+        ("nan.npy", "nan.npy, frame 0, has NaN"),
+        ("a.npy --clusters 0", "from 1 to 60 clusters"),
+        ("a.npy --clusters 61", "from 1 to 60 clusters"),
+    ],
+)
+def test_bad_input_is_named(tmp_path, arguments, message, capsys):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "empty.npy").touch()
+    for name in ("in/broken.png", "broken.mp4", "broken.npy"):
+        (tmp_path / name).write_bytes(b"broken" * 50)
+    for name, array in {"a": FRAMES, "photo": FRAMES[0], "nan": FRAMES[:2] * np.nan}.items():
+        np.save(name, array)
+    assert main(["manifold", *arguments.split(), "--out", "out"]) == 1
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "out/frames.csv").exists()
+
+
+def test_the_command_loads_no_torch():
+    Image.fromarray(FRAMES[0]).save("in/a.png")
+    code = "from hyperskin_lit.cli.main import *; main(['manifold', 'in', '--out=out']); print(*sys.modules)"
+    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
+    assert "sklearn" in modules
+    assert not {"torch", "lightning", "matplotlib"} & set(modules)
