@@ -18,6 +18,7 @@ NAMES = {
     "model_1": "Model 1",
     "model_2": "Model 2",
     "model_3": "Model 3",
+    "eigenmap": "Eigenmap",
     "vis_nir": "VIS/NIR",
     "bottleneck": "Bottleneck",
     "even_odd_denoised": "Model 3 denoised",
@@ -27,8 +28,8 @@ NAMES = {
 
 
 def table1(recipes: Sequence[str], overrides: Sequence[str]) -> list[Sheet]:
-    """List each stage that trains a model of Table 2, as `conf/` has it."""
-    variants = swept("table2", "variant")
+    """List each stage that trains a model of the paper's Table 2, as `conf/` has it."""
+    variants = [variant for variant in swept("table2", "variant") if variant in published.SAM]
     rows: list[list[Cell]] = []
     for recipe in recipes:
         configs = [composed("train", [f"recipe={recipe}", f"variant={v}", *overrides]) for v in variants]

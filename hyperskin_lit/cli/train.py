@@ -1,6 +1,7 @@
 """`hyperskin train`: fit a model, test it, and write the run's folder."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -20,6 +21,7 @@ from hyperskin_lit.data.module import PairedData
 from hyperskin_lit.data.records import Split
 from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.networks import Reconstructor, load_model, save_model
+from hyperskin_lit.networks.eigenmap import EigenmapModel
 from hyperskin_lit.networks.linear import LinearModel
 from hyperskin_lit.networks.storage import MODEL_FILE
 from hyperskin_lit.precision import has_fast_bf16
@@ -78,11 +80,11 @@ def run(job: Job) -> None:
         folder.begin(config, data.fingerprint())
 
         floor = model if isinstance(model, LinearModel) else LinearModel(model.signature)
-        ranks.on_first(
-            lambda: floor.fit((x.msi, x.cube) for x in track(data.images("train"), "Fitting linear"))
-        )
+        ranks.on_first(lambda: floor.fit(_training_pairs(data, "Fitting linear")))
         ranks.copy_first(floor)
         if not ranks.on_first((folder.path / MODEL_FILE).exists):
+            if isinstance(model, EigenmapModel):
+                ranks.on_first(lambda: model.fit(_training_pairs(data, "Sampling pixels"), options.seed))
             runner.run(None if options.budget is None else _seconds(options.budget, config, schedules))
             ranks.on_first(lambda: save_model(model, folder.path / MODEL_FILE))
         folder.discard(folder.scratch)
@@ -94,6 +96,10 @@ def run(job: Job) -> None:
         splits: list[Split] = ["valid", "test"] if folder.facts()["tested"] else ["valid"]
         if results := report(models, data, splits, folder.path, notes, facts):
             tracker.results(results)
+
+
+def _training_pairs(data: PairedData, description: str) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+    return ((image.msi, image.cube) for image in track(data.images("train"), description))
 
 
 def _seconds(budget: float, config: DictConfig, schedules: dict[str, Schedule]) -> dict[str, float]:

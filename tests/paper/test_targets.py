@@ -97,7 +97,7 @@ def test_table2_and_variants_share_their_runs(trainer, data, capsys):
     assert records("table2_claims")["MISR helps"]["verdict"] == "held"
 
     assert main(["variants", f"--data={data}"]) == main(["table2", f"--data={data}"]) == 0
-    assert len(trainer.jobs) == len(set(trainer.jobs)) == 27
+    assert len(trainer.jobs) == len(set(trainer.jobs)) == 30
     assert {claim: row["verdict"] for claim, row in records("variants_claims").items()} == {
         "Even/odd beats VIS/NIR on SAM": "inconclusive",
         "Even/odd beats VIS/NIR on the step": "held",

@@ -1,0 +1,4 @@
+# @package _global_
+# The scattering model's forerunner.
+defaults:
+  - override /model: eigenmap
