@@ -133,8 +133,10 @@ class ArrayCache:
         return max(0, min(int(self.max_gb * GIGABYTE) - used, shutil.disk_usage(self.root).free - KEEP_FREE))
 
     def _counted(self) -> int:
-        ledger = self.folder / "bytes"
-        return int(ledger.read_text() or self.size()) if ledger.exists() else self.size()
+        try:
+            return int((self.folder / "bytes").read_bytes())
+        except (FileNotFoundError, ValueError):
+            return self.size()
 
     def _count(self, used: int) -> None:
         (self.folder / "bytes").write_text(str(used))

@@ -41,7 +41,8 @@ def _image(args: argparse.Namespace) -> None:
     cube = read_cube(args.file, variable=args.variable, band_axis=args.band_axis)
     if args.band_axis is None and doubts_band_axis(args.file, cube):
         print(
-            f"{args.file}: the last axis is taken as the bands. For the first, give --band-axis 0.",
+            f"{args.file} does not say which axis holds the bands. If it is not the one of "
+            f"{cube.data.shape[2]}, give --band-axis 0, 1 or 2.",
             file=sys.stderr,
         )
     facts = summarise(cube)._asdict()

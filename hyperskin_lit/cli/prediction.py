@@ -75,13 +75,13 @@ def predict_files(
 
 def _read_input(source: Input, model: Reconstructor, reading: Reading) -> Tensor:
     signature, path = model.signature, source.path
-    data = read_msi(
+    data, wavelengths = read_msi(
         *source,
         scale=reading.scale,
         usual_scale=signature.scale,
         variable=reading.variable,
         band_axis=reading.band_axis,
-    ).data
+    )
     if data.shape[2] != signature.channels:
         remedy = "Give inputs like those it was trained on."
         if signature.channels in data.shape[:2]:
@@ -93,5 +93,9 @@ def _read_input(source: Input, model: Reconstructor, reading: Reading) -> Tensor
         )
     if min(data.shape[:2]) < model.stride:
         raise FileError(f"{path} is too small: the model needs {model.stride} pixels a side.")
+    if wavelengths is not None and len(wavelengths) in (3, 4) and wavelengths[0] < wavelengths[2]:
+        note(
+            f"{path} starts at {wavelengths[0]:g} nm, but is taken as it is stored: models expect red first."
+        )
     msi = torch.from_numpy(data).permute(2, 0, 1)
     return recode(msi, reading.coding or signature.coding_of(path), signature.coding)

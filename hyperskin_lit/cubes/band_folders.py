@@ -19,8 +19,11 @@ SERIES_SHARE = 0.75  # of a folder's images, that must be named alike
 
 def band_series(folder: Path) -> list[Path]:
     """List the images whose names differ only in their numbers, if nearly all of a folder's do."""
+    photos = [_pattern(file) for file in list_images(folder) if "rgb" in file.name.casefold()]
+    if len(set(photos)) < len(photos):
+        return []  # These are numbered scenes, and the grey images are their infrared.
     files = _candidates(folder)
-    patterns = [NUMBER.sub("#", file.name.casefold()) for file in files]
+    patterns = list(map(_pattern, files))
     for usual, count in Counter(patterns).most_common(1):
         series = [file for file, pattern in zip(files, patterns, strict=True) if pattern == usual]
         if count >= max(2, SERIES_SHARE * len(files)) and READERS[series[0].suffix.lower()] in BAND_READERS:
@@ -53,6 +56,10 @@ def read_bands(folder: Path, read: Callable[[Path], Cube]) -> Cube:
             )
         bands[place] = band
     return Cube(np.moveaxis(bands, 0, -1), None if wavelengths is None else wavelengths[order])
+
+
+def _pattern(file: Path) -> str:
+    return NUMBER.sub("#", file.name.casefold())
 
 
 def _candidates(folder: Path) -> list[Path]:

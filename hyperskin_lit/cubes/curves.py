@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyperskin_lit.cubes.cube import nanometres
+from hyperskin_lit.cubes.cube import nanometres, same_wavelengths
 from hyperskin_lit.cubes.numeric import DELIMITERS, NumberTable, read_numbers
 from hyperskin_lit.cubes.tables import read_lines
 from hyperskin_lit.errors import FileError
@@ -44,10 +44,19 @@ def read_response(path: Path) -> Curves:
     """
     table = read_numbers(path)
     first, wavelengths = _wavelength_column(table)
+    for column in set(table.named(f"{WAVELENGTH_NAME}|nm")) & set(table.columns):
+        other = nanometres(table.values(column))
+        if other is not None and not same_wavelengths(other, wavelengths):
+            raise FileError(f"{path} has columns of wavelengths that differ. Put the curves on one.")
     columns = [column for column in _measurements(table) if column != first]
     named = [[column for column in table.named(name) if column != first] for name in CHANNEL_NAMES]
     if [len(found) for found in named[:3]] == [1, 1, 1] and len(named[3]) < 2:
         curves = _curves(table, wavelengths, [column for found in named for column in found])
+        if named[3] and _blindness(curves)[3] < 0.5:
+            raise FileError(
+                f"{path} has an infrared column that responds mostly below {END_OF_VISIBLE} nm. "
+                "If it is a filter's curve, rename or remove it."
+            )
     elif len(columns) in (3, 4):
         curves = _by_peak(_curves(table, wavelengths, columns))
     else:
@@ -128,11 +137,17 @@ def _curves(table: NumberTable, wavelengths: np.ndarray, columns: list[int]) -> 
     return Curves(wavelengths[order], values[:, order], str(table.path))
 
 
+def _blindness(curves: Curves) -> np.ndarray:
+    """Return the share of each curve that lies past the visible."""
+    values = abs(curves.values)
+    return np.asarray(values @ (curves.wavelengths >= END_OF_VISIBLE) / values.sum(axis=1).clip(min=1e-30))
+
+
 def _by_peak(curves: Curves) -> Curves:
     """Order unnamed channels. Dyes let infrared through, so colours go by their peaks in the visible."""
     visible = curves.wavelengths < END_OF_VISIBLE
     peaks = curves.wavelengths[(curves.values * visible).argmax(axis=1)]
-    blindness = abs(curves.values * ~visible).sum(axis=1) / abs(curves.values).sum(axis=1).clip(min=1e-30)
+    blindness = _blindness(curves)
     infrared = [int(blindness.argmax())] if len(peaks) == 4 else []
     colours = [int(channel) for channel in np.argsort(-peaks) if channel not in infrared]
     if len(set(peaks[colours])) < 3 or (infrared and blindness.max() < 0.5):

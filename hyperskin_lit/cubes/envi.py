@@ -60,6 +60,13 @@ def stated_scale(path: Path) -> float | None:
     return float(_read_header(file_pair(path)[0]).get("reflectance scale factor") or 0) or None
 
 
+def unmeasured(path: Path, data: np.ndarray) -> np.ndarray:
+    """Mark the header's `data ignore value`, and the bands that its `bbl` calls bad."""
+    header = _read_header(file_pair(path)[0])
+    bad_bands = np.array(header.get("bbl") or 1, dtype=float) == 0
+    return np.asarray((data == float(header.get("data ignore value") or "nan")) | bad_bands)
+
+
 def _read_header(path: Path) -> dict[str, Any]:
     """Return the fields in lower case. Spectral's own parser stops at a BOM or at a Windows degree sign."""
     text = re.sub(r"(?m)^[ \t]*;.*", "", path.read_text(encoding="ascii", errors="ignore").lower())

@@ -95,7 +95,11 @@ def read_numbers(path: Path, delimiters: Sequence[str] = DELIMITERS) -> NumberTa
     data = [index for index, line in enumerate(content) if usual and _is_data(line, usual)]
     if not data:
         raise FileError(f"{path} has no rows of numbers. Give one row a wavelength, as CSV in UTF-8.")
-    rows = content[data[0] : data[-1] + 1]
+    first_sound = next(index for index, line in enumerate(content) if line.numeric == usual)
+    # Whatever stands above a line of names is a title, even if it holds numbers.
+    names = [index for index in range(first_sound) if not content[index].numeric]
+    start = next((index for index in data if index > max(names, default=-1)), data[0])
+    rows = content[start : data[-1] + 1]
     width = max(len(row.cells) for row in rows)
     above = [line.cells for line in reversed(lines) if line.number < rows[0].number]
     headers = [[cell.lower() for cell in cells] for cells in above if len(cells) == width]

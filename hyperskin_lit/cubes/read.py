@@ -55,9 +55,8 @@ def to_unit(path: Path, stored: np.ndarray, scale: float | None, usual_scale: fl
     if scale is not None and not 0 < scale < math.inf:
         raise ConfigError(f"The scale cannot be {scale}. Give the stored value that stands for 1.")
     low, high = finite_range(path, stored)
-    if is_photo(path) or (scale is None and path.is_dir() and is_photo(band_series(path)[0])):
-        scale = np.iinfo(stored.dtype).max
-    elif scale is None and not in_unit_range(low, high):
+    scale = scale_of(path, stored.dtype, scale)
+    if scale is None and not in_unit_range(low, high):
         scale = usual_scale
     if not in_unit_range(low / (scale or 1), high / (scale or 1)):
         raise FileError(
@@ -73,6 +72,13 @@ def to_unit(path: Path, stored: np.ndarray, scale: float | None, usual_scale: fl
     if scale is not None:
         data /= scale
     return data
+
+
+def scale_of(path: Path, dtype: np.dtype, given: float | None) -> float | None:
+    """Return the type's maximum for a photo, and for a folder of them with no `given` scale."""
+    if is_photo(path) or (given is None and path.is_dir() and is_photo(band_series(path)[0])):
+        return np.iinfo(dtype).max
+    return given
 
 
 def read_mask(path: str | Path) -> np.ndarray:
@@ -121,6 +127,14 @@ def stated_scale(path: Path) -> float | None:
         return envi.stated_scale(path)
 
 
+def unmeasured(path: Path, data: np.ndarray) -> np.ndarray:
+    """Mark the stored values that a header says are no data."""
+    if path.is_dir() or _reader(path) not in ("envi", "tiff"):
+        return np.zeros(data.shape, bool)
+    with _reading(path):
+        return np.asarray(import_module(f"{__package__}.{_reader(path)}").unmeasured(path, data))
+
+
 def is_band_folder(folder: Path) -> bool:
     """Say whether a folder is one cube: its images are grey, and their names differ only in numbers."""
     for file in band_series(folder) if folder.is_dir() else ():
@@ -135,11 +149,16 @@ def list_cubes(folder: Path) -> list[Path]:
 
 
 def doubts_band_axis(path: Path, cube: Cube) -> bool:
-    """Say whether only custom made the last axis the bands, though the shape suggests the first."""
+    """Say whether only custom chose the axis of the bands, though the shape suggests another."""
     height, width, bands = cube.data.shape
     reader = READERS.get(path.suffix.lower())
-    suggested = reader == "npy" or (reader == "matlab" and width == bands)
-    return cube.wavelengths is None and suggested and height < min(width, bands)
+    if cube.wavelengths is not None or height == width or min(height, width) > bands:
+        return False
+    if reader == "tiff":
+        from hyperskin_lit.cubes import tiff
+
+        return width < height and tiff.is_array(path)
+    return reader == "npy" or (reader == "matlab" and width == bands)
 
 
 def _read(path: Path, request: Request) -> Cube:

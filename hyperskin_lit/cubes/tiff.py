@@ -46,6 +46,18 @@ def is_photo(path: Path) -> bool:
         return _is_photo(_series(path, file))
 
 
+def is_array(path: Path) -> bool:
+    """Say whether the pages are slices of an array that tifffile saved, whose axes may be in any order."""
+    with tifffile.TiffFile(path) as file:
+        return file.is_shaped and len(_series(path, file)[0]) > 1
+
+
+def unmeasured(path: Path, data: np.ndarray) -> np.ndarray:
+    """Mark GDAL's no-data value."""
+    with tifffile.TiffFile(path) as file:
+        return np.asarray(data == float(_series(path, file)[0].keyframe.tags.valueof("GDAL_NODATA", "nan")))
+
+
 def _is_photo(series: list[tifffile.TiffPageSeries]) -> bool:
     page = series[0].keyframe
     colour = (

@@ -15,7 +15,10 @@ from hyperskin_lit.errors import DatasetError
 from hyperskin_lit.metrics import ImageInfo
 
 DEPTH = 6
-REFERENCE = re.compile(r"(?<![a-z])(dark|white)(?:[ _-]?(ref|reference|current|frame|calibration))?(?![a-z])")
+REFERENCE = re.compile(
+    r"(?<![a-z])(?:ref(?:erence)?[ _-]?)?(dark|white)"
+    r"(?:[ _-]?(?:ref|reference|current|frame|calibration))?(?![a-z])"
+)
 MASK_TAG = re.compile(r"[ _.-]mask$")
 MASK_FOLDERS = ("mask", "masks")
 WAVELENGTH_TABLE = re.compile(r"wave_?lengths?\.(csv|tsv|txt)", re.IGNORECASE)
@@ -95,7 +98,26 @@ def find_captures(root: Path, given: Mapping[str, Path | None], complain: Compla
             mask = masks_by_name.get(_key(path)) if alone else masks_by_place.get(_place(root, path))
             info = ImageInfo(name, next(filter(None, people), name), "")
             captures.append(Capture(info, split, path, dark, white, mask, tables[_home(path)]))
+    if len(captures) == len(cubes):
+        _check_used(captures, [r for r in references.values() if r.kind not in given], masks, complain)
     return captures
+
+
+def _check_used(
+    captures: list[Capture], references: list[Reference], masks: list[Path], complain: Complain
+) -> None:
+    """Refuse references and masks that belong to no cube, while cubes go without."""
+    for path, kind, _ in references:
+        used = {getattr(capture, kind) for capture in captures}
+        if None in used and path not in used:
+            complain(
+                DatasetError(
+                    f"{path} is the {kind} reference of no cube. Move it to the cubes' folder or one above "
+                    f"it, or set data.{kind} to a file or to false."
+                )
+            )
+    if masks and not any(capture.mask for capture in captures):
+        complain(DatasetError(f"{masks[0]} is the mask of no cube. Name it NAME_mask or masks/NAME."))
 
 
 def _key(path: Path) -> str:
@@ -116,7 +138,7 @@ def _reference(path: Path, names: set[str]) -> Reference | None:
     name = _key(path)
     for tag in REFERENCE.finditer(name):
         rest = (name[: tag.start()] + name[tag.end() :]).strip(" _.-")
-        if rest in names or tag[2] or not rest:
+        if rest in names or tag[0] != tag[1] or not rest:
             return Reference(path, tag[1], rest if rest in names else None)
     return None
 

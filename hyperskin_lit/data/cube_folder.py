@@ -20,6 +20,7 @@ from hyperskin_lit.data.captures import Capture, find_captures
 from hyperskin_lit.data.layouts import is_layout
 from hyperskin_lit.data.measuring import Measurement
 from hyperskin_lit.data.module import PairedData
+from hyperskin_lit.data.naming import person_in
 from hyperskin_lit.data.pairs import Pair, checked_pair
 from hyperskin_lit.data.problems import complaining
 from hyperskin_lit.data.records import CubeFile, Record, Split
@@ -89,6 +90,11 @@ class CubesData(PairedData):
             f"{sum(c.dark is not None for c in captures)} with a dark one, give {len(self.bands)} bands at "
             f"{self.bands[0]:g}-{self.bands[-1]:g} nm. The input is RGB{' and infrared' * infrared}."
         )
+        if unknown := sum(c.info.subject == c.info.name and not person_in(c.info.name) for c in captures):
+            note(
+                f"{unknown} cubes name no person, so each counts as one. To keep a person's cubes in one "
+                "split, list name,subject in splits.csv."
+            )
 
         camera = "CIE" if response is cie_response() else expanded(self.camera).stem
         records = [
@@ -108,11 +114,11 @@ class CubesData(PairedData):
         given = {
             kind: expanded(path) if path else None for kind, path in settings.items() if path is not None
         }
-        captures = find_captures(root, given, self.complain)
-        if is_layout(root, tasks=["msi"]):
+        if root.is_dir() and is_layout(root, tasks=["msi"]):
             raise DatasetError(
                 f"{root} holds MSIs and halves of cubes, as Hyper-Skin does. Use data=hyperskin."
             )
+        captures = find_captures(root, given, self.complain)
         beside = min((path for path in root.iterdir() if SPLIT_TABLE.fullmatch(path.name)), default=None)
         if table := expanded(self.splits) if self.splits else beside:
             captures = apply_split_table(table, captures, self.complain)

@@ -11,13 +11,22 @@ from hyperskin_lit.cubes import Cube, read_cube
 from hyperskin_lit.cubes.calibration import fitted, reflectance
 from hyperskin_lit.cubes.cube import nanometres, sides
 from hyperskin_lit.cubes.curves import read_wavelengths
-from hyperskin_lit.cubes.read import COUNTS, UNIT_RANGE, doubts_band_axis, finite_range, stated_scale, to_unit
+from hyperskin_lit.cubes.read import (
+    COUNTS,
+    UNIT_RANGE,
+    doubts_band_axis,
+    finite_range,
+    scale_of,
+    stated_scale,
+    to_unit,
+    unmeasured,
+)
 from hyperskin_lit.cubes.resampling import WIDEST_GAP, resampling
 from hyperskin_lit.data.captures import Capture
 from hyperskin_lit.data.images import content_digests
 from hyperskin_lit.errors import ConfigError, FileError
 
-VERSION = 1  # Raise it whenever the same files and settings come to give other values.
+VERSION = 2  # Raise it whenever the same files and settings come to give other values.
 OUTLIERS = 0.01  # the share of calibrated values that may be clipped, as glints and hot pixels
 
 
@@ -53,6 +62,8 @@ class Measurement:
         """Read the bands that were measured, in 0..1. A band that is all zero was not."""
         path = self.capture.path
         cube = read_cube(path, variable=self.variable, band_axis=self.band_axis)
+        missing = unmeasured(path, cube.data)
+        cube.data[missing] = 0
         references = {file: self._reference(file) for file in (self.capture.dark, self.capture.white) if file}
         arrays = {file: fitted(file, reference, path, cube) for file, reference in references.items()}
         stated = next(
@@ -64,6 +75,7 @@ class Measurement:
         near &= cube.data.any(axis=(0, 1))
         if near.any():
             data = self._calibrated(cube.data[..., near], {file: a[..., near] for file, a in arrays.items()})
+            data[missing[..., near]] = 0
             alive = data.any(axis=(0, 1))
             if len(set(wavelengths[near][alive])) > 1:
                 return Cube(data[..., alive], wavelengths[near][alive])
@@ -94,8 +106,13 @@ class Measurement:
             )
         black = 0.0 if dark is None else references[dark]
         if white is None:
-            scale = None if in_unit and (self.scale or 0) > COUNTS else self.scale
-            return to_unit(path, counts if dark is None else counts - black, scale, stated_scale(path))
+            scale = scale_of(
+                path, counts.dtype, None if in_unit and (self.scale or 0) > COUNTS else self.scale
+            )
+            try:
+                return to_unit(path, counts if dark is None else counts - black, scale, stated_scale(path))
+            except FileError as error:
+                raise FileError(f"{error} If it has a white reference, give data.white=FILE.") from error
         data = reflectance(counts, black, references[white])
         outside = np.mean((data < UNIT_RANGE[0]) | (data > UNIT_RANGE[1]))
         if outside > OUTLIERS:
@@ -124,10 +141,10 @@ class Measurement:
                 f"{source} has {len(listed)} wavelengths, but {path} is {sides(shape)}, so has {shape[2]} "
                 "bands. Give one for each, or name another axis with data.band_axis."
             )
-        if self.band_axis is None and len(listed) in (2, shape[0]) and doubts_band_axis(path, cube):
+        if self.band_axis is None and len(listed) in (2, *shape[:2]) and doubts_band_axis(path, cube):
             raise FileError(
-                f"{path} is {sides(shape)}, so its bands may be the first axis or the last. "
-                "State which with data.band_axis=0 or data.band_axis=2."
+                f"{path} reads as {sides(shape)}, but its bands may be another axis. "
+                "State which axis of the stored array holds them with data.band_axis=0, 1 or 2."
             )
         wavelengths = nanometres(np.linspace(listed[0], listed[1], shape[2]) if len(listed) == 2 else listed)
         if wavelengths is None:

@@ -255,3 +255,17 @@ def test_a_mistyped_key_is_named(capsys):
     errors = capsys.readouterr().err
     assert "data.camra" in errors
     assert "Traceback" not in errors
+
+
+def test_numbered_infrared_images_are_not_the_bands_of_one_input():
+    for number in range(4):
+        save_photo(f"in/p{number}_rgb.png", f"in/p{number}_ir.png")
+    assert predict("in") == 0
+    assert sorted(path.name for path in Path("out").iterdir()) == [f"p{n}_rgb.mat" for n in range(4)]
+
+
+def test_an_input_that_starts_with_blue_is_noted(capsys):
+    write_cube(Path("in/a.hdr"), Cube(MSI, np.array([460.0, 540, 620, 960])))
+    assert predict("in") == 0
+    assert "starts at 460 nm" in capsys.readouterr().err
+    assert_predicted("a")

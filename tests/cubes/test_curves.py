@@ -142,3 +142,20 @@ def test_an_illuminant_has_one_curve(saved):
     assert lamp.at(np.array([390, 400, 700])).tolist() == [[0, 0.125, 0.8]]
     with pytest.raises(FileError, match="a light has one"):
         read_illuminant(saved(CLEAN))
+
+
+@pytest.mark.parametrize("title", ["Gain,2.1,1,1.5", "2021,5,3"])
+def test_a_title_above_the_names_may_hold_numbers(saved, title):
+    np.testing.assert_array_equal(read_response(saved(f"{title}\n{CLEAN}")).values, RGB)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("nm,R,nm,G,nm,B\n580,1,500,1,420,1\n640,2,560,2,480,2\n", "wavelengths that differ"),
+        ("nm,R,G,B,IR cut\n450,0,0,1,1\n550,0,1,0,1\n650,1,0,0,1\n750,1,0,0,0\n", "a filter's curve"),
+    ],
+)
+def test_columns_that_are_not_what_their_names_suggest(saved, text, cause):
+    with pytest.raises(FileError, match=cause):
+        read_response(saved(text))

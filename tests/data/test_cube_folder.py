@@ -339,3 +339,73 @@ def test_train_then_evaluate_on_the_models_grid(root):
     trained, scored = (json.loads((root.parent / run / "metrics.json").read_text())["test"] for run in "ab")
     assert scored["sam"]["mean"] == pytest.approx(trained["sam"]["mean"], abs=1e-6)
     assert scored["rmse"]["mean"] < 1e-3
+
+
+@pytest.mark.parametrize("value", [-9999, 15000])
+def test_no_data_values_and_bad_bands_are_not_measurements(root, value):
+    stored = (spectra(0) * 1e4).round().astype("int16")
+    stored[0, 0] = stored[..., 20] = value
+    tifffile.imwrite("a.tif", stored, planarconfig="contig", extratags=[(42113, "s", 0, str(value))])
+    stored[..., 40] = 9000
+    write_cube(root / "b.hdr", Cube(stored, FINE))
+    good = ",".join(str(int(band != 40)) for band in range(len(FINE)))
+    with (root / "b.hdr").open("a") as header:
+        header.write(f"Data Ignore Value = {value}\nbbl = {{{good}}}\n")
+    expected = spectra(0, GRID)
+    expected[0, 0] = 0
+    found = images(opened(root, "test", scale=1e4, wavelengths=FINE.tolist()))
+    for name in "ab":
+        np.testing.assert_allclose(found[name].cube.permute(1, 2, 0), expected, atol=1e-4)
+
+
+def test_a_folder_of_photos_with_a_dark_reference_alone(root):
+    (root / "a").mkdir()
+    for nm, band in zip(GRID, np.moveaxis(spectra(0, GRID), 2, 0), strict=True):
+        Image.fromarray((band * 65535 + 900).round().astype("uint16")).save(f"a/{nm:.0f}nm.png")
+    np.save("dark.npy", np.full((1, 1, len(GRID)), 900))
+    cube = images(opened(root, "test"))["a"].cube
+    np.testing.assert_allclose(cube.permute(1, 2, 0), spectra(0, GRID), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("save", "name", "size", "axis"),
+    [(tifffile.imwrite, "{}.tif", (70, 64), 2), (np.save, "{}", (64, 70), 1), (np.save, "{}", (20, 20), 0)],
+)
+def test_a_range_of_wavelengths_does_not_settle_a_doubtful_axis(root, save, name, size, axis):
+    for seed, stem in enumerate("abc"):
+        save(name.format(stem), np.moveaxis(spectra(seed, GRID, size), 2, axis))
+    with pytest.raises(HyperskinError, match=r"data\.band_axis"):
+        opened(root, wavelengths=[400, 1000])
+    cube = images(opened(root, wavelengths=[400, 1000], band_axis=axis))["a"].cube
+    np.testing.assert_allclose(cube.permute(1, 2, 0), spectra(0, GRID, size), atol=1e-6)
+
+
+def test_a_reference_out_of_reach_is_not_passed_over(root):
+    write(root, change=lambda data: data * 3000)
+    with pytest.raises(HyperskinError, match=r"data\.scale.*data\.white=FILE"):
+        opened(root)
+    write_cube(root / "refs/ref_white.mat", Cube(np.full((1, 1, len(FINE)), 3000.0)))
+    with pytest.raises(HyperskinError, match=r"ref_white\.mat is the white reference of no cube"):
+        opened(root, scale=4095)
+    assert_cubes(opened(root, white="refs/ref_white.mat"))
+    assert_cubes(opened(root, white=False, scale=3000))
+
+
+def test_masks_of_no_cube_are_not_passed_over(root):
+    write(root)
+    write_cube(root / "masks/a_skin.npy", Cube(np.ones((8, 10, 1))))
+    with pytest.raises(HyperskinError, match=r"a_skin\.npy is the mask of no cube"):
+        opened(root)
+
+
+def test_cubes_that_name_no_person_are_noted(root, capsys):
+    write(root, "Ann/left.mat Ann/right.mat p1.mat p2_left.mat")
+    opened(root)
+    assert "2 cubes name no person" in capsys.readouterr().err
+
+
+def test_a_damaged_count_of_the_cache_is_made_again(root):
+    (root.parent / "cache/arrays-v1").mkdir(parents=True)
+    (root.parent / "cache/arrays-v1/bytes").write_bytes(b"\0\xff")
+    write(root)
+    assert_cubes(opened(root))
