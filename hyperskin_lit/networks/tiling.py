@@ -13,7 +13,9 @@ LARGE_PIXELS = 1_100_000
 def _spans(size: int, tile: int, stride: int) -> list[tuple[int, int]]:
     """Cut 0..size into near-equal spans of at most about `tile`, at multiples of `stride`."""
     count = -(-size // max(tile, stride))
-    return list(pairwise([*(index * size // count // stride * stride for index in range(count)), size]))
+    return list(
+        pairwise(sorted({size, *(index * size // count // stride * stride for index in range(count))}))
+    )
 
 
 def tiled(
@@ -58,7 +60,9 @@ def tiled(
             return_freed_memory()
         for first, (left, right) in product(range(0, count, together), _spans(width, tile, stride)):
             images = slice(first, first + together)
-            windows = (x[images, ..., around(left, right, step)] for x, step in zip(strip, steps, strict=True))
+            windows = (
+                x[images, ..., around(left, right, step)] for x, step in zip(strip, steps, strict=True)
+            )
             result = function(*windows)[..., min(top, margin) :, min(left, margin) :]
             out[images, :, top:bottom, left:right] = result[..., : bottom - top, : right - left]
     return out

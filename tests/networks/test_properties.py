@@ -1,6 +1,6 @@
 import torch
 import torch.nn.functional as F
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hyperskin_lit.networks import Signature
@@ -14,10 +14,11 @@ seeded = settings(max_examples=60, deadline=None, derandomize=True, database=Non
 @seeded
 @given(
     size=st.tuples(st.integers(1, 3), st.integers(4, 40), st.integers(4, 40)),
-    tile=st.integers(8, 48),
+    tile=st.integers(1, 48),
     stride=st.sampled_from([1, 2, 4]),
     reach=st.integers(0, 2),
 )
+@example(size=(1, 5, 5), tile=4, stride=4, reach=0)
 def test_tiles_leave_no_seam(size, tile, stride, reach):
     def local(fine, coarse):
         blurred = F.avg_pool2d(coarse, 2 * reach + 1, stride=1, padding=reach)
