@@ -38,6 +38,12 @@ def data_notes(data: PairedData, model: Signature) -> list[str]:
         notes.append("The data set has no test split, so the images that are new to the model are scored.")
     if seen := sum(pair.identity in model.seen for pair in data.pairs["test"]):
         notes.append(f"The model was trained or validated on the cubes of {seen} of the test images.")
+    known = {"", *map(str.casefold, model.cameras)}
+    if new := sorted({p.info.camera for p in data.pairs["test"] if p.info.camera.casefold() not in known}):
+        notes.append(
+            f"Test images come from the camera {', '.join(new)}, but the model was trained with "
+            f"{', '.join(model.cameras) or 'an unnamed one'}. If that is not meant, set data.camera."
+        )
     return notes
 
 

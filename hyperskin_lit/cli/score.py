@@ -114,6 +114,7 @@ def _read(pair: Pair, args: argparse.Namespace) -> "tuple[Tensor, Tensor, Tensor
     import torch
 
     from hyperskin_lit.cubes import read_mask, read_unit
+    from hyperskin_lit.cubes.cube import UnstatedError
 
     def read(path: Path, **options: Any) -> "tuple[Tensor, Bands]":
         data, wavelengths = read_unit(path, **options)
@@ -124,9 +125,7 @@ def _read(pair: Pair, args: argparse.Namespace) -> "tuple[Tensor, Tensor, Tensor
         predicted, predicted_bands = read(
             pair.predicted, variable=args.predicted_variable, band_axis=args.predicted_band_axis
         )
-    except FileError as error:
-        if "`--" not in str(error):
-            raise
+    except UnstatedError as error:
         raise FileError(
             f"{error} Here --scale divides only the truth: save predictions in 0..1. "
             "Their other options are --predicted-variable and --predicted-band-axis."

@@ -16,6 +16,10 @@ SAME_NM = 0.5  # wavelengths this close are the same
 STRIP = 16  # columns copied at a time, which keeps a transposing copy in the CPU's cache
 
 
+class UnstatedError(FileError):
+    """A file can be read once an option states its variable, its band axis or its scale."""
+
+
 class Cube(NamedTuple):
     """An image: `data` is (height, width, bands), and `wavelengths` are in nm where the file gives them."""
 

@@ -40,7 +40,8 @@ class Curves(NamedTuple):
 def read_response(path: Path) -> Curves:
     """Read a camera's red, green, blue and perhaps infrared sensitivity, and return them in that order.
 
-    Columns are told apart by their names or, where they have none, by where they peak.
+    Columns are told apart by their names, or else by where they peak. Peaks also outrank a line that
+    does not name the wavelengths, since it may be a title such as `Canon,R,G,B`.
     """
     table = read_numbers(path)
     first, wavelengths = _wavelength_column(table)
@@ -49,10 +50,13 @@ def read_response(path: Path) -> Curves:
         if other is not None and not same_wavelengths(other, wavelengths):
             raise FileError(f"{path} has columns of wavelengths that differ. Put the curves on one.")
     columns = [column for column in _measurements(table) if column != first]
-    named = [[column for column in table.named(name) if column != first] for name in CHANNEL_NAMES]
+    header = _channel_header(table, columns)
+    named = [[column for column in header.named(name) if column != first] for name in CHANNEL_NAMES]
     if [len(found) for found in named[:3]] == [1, 1, 1] and len(named[3]) < 2:
         curves = _curves(table, wavelengths, [column for found in named for column in found])
-        if named[3] and _blindness(curves)[3] < 0.5:
+        if first not in header.named(f"{WAVELENGTH_NAME}|nm"):
+            curves = _by_peak(curves)
+        elif named[3] and _blindness(curves)[3] < 0.5:
             raise FileError(
                 f"{path} has an infrared column that responds mostly below {END_OF_VISIBLE} nm. "
                 "If it is a filter's curve, rename or remove it."
@@ -106,6 +110,12 @@ def _measurements(table: NumberTable) -> list[int]:
     """Return the columns of numbers, less a first one that counts the rows."""
     first = table.columns[0]
     return table.columns[_counts_rows([row.cell(first) for row in table.rows]) :]
+
+
+def _channel_header(table: NumberTable, columns: list[int]) -> NumberTable:
+    """Keep only the nearest header that tells three columns apart, as a line of units does not."""
+    distinct = [names for names in table.headers if len({names[column] for column in columns}) > 2]
+    return table._replace(headers=distinct[:1])
 
 
 def _wavelength_column(table: NumberTable) -> tuple[int, np.ndarray]:

@@ -55,9 +55,9 @@ def file_pair(path: Path) -> tuple[Path, Path]:
     return path, files[0]
 
 
-def stated_scale(path: Path) -> float | None:
-    """Return the header's `reflectance scale factor`."""
-    return float(_read_header(file_pair(path)[0]).get("reflectance scale factor") or 0) or None
+def stated_number(path: Path, field: str) -> float | None:
+    """Return a field of the header, unless it is absent or 0."""
+    return float(_read_header(file_pair(path)[0]).get(field) or 0) or None
 
 
 def unmeasured(path: Path, data: np.ndarray) -> np.ndarray:

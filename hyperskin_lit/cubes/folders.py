@@ -16,6 +16,7 @@ READERS = {
     ".mat": "matlab",
 }
 ENVI_DATA = (".img", ".raw", ".dat", ".bin", ".bil", ".bip", ".bsq", ".cube", ".envi", ".hyspex")
+HEADER_EXPECTED = (".img", ".raw", ".envi", ".hyspex")  # A .dat, .bin or .cube alone may be anything.
 
 
 def image_name(path: str | Path) -> str:
@@ -29,6 +30,16 @@ def image_name(path: str | Path) -> str:
 
 def list_images(folder: Path) -> list[Path]:
     """List the images directly in a folder, in natural order. An ENVI pair is listed by its header."""
+    return _list_files(folder, READERS)
+
+
+def list_headerless(folder: Path) -> list[Path]:
+    """List the ENVI data files that have lost their header, so that reading them can say so."""
+    return _list_files(folder, HEADER_EXPECTED)
+
+
+def _list_files(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """List the files with some suffixes, less the data files that a header stands for."""
     try:
         files = [path for path in folder.iterdir() if not path.name.startswith(".") and not path.is_dir()]
     except OSError as error:
@@ -37,7 +48,7 @@ def list_images(folder: Path) -> list[Path]:
     images = [
         path
         for path in files
-        if path.suffix.lower() in READERS
+        if path.suffix.lower() in suffixes
         and not (path.suffix.lower() in ENVI_DATA and {path.name, path.stem} & headers)
     ]
     return in_natural_order(images)

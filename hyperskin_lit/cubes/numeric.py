@@ -97,7 +97,7 @@ def read_numbers(path: Path, delimiters: Sequence[str] = DELIMITERS) -> NumberTa
         raise FileError(f"{path} has no rows of numbers. Give one row a wavelength, as CSV in UTF-8.")
     first_sound = next(index for index, line in enumerate(content) if line.numeric == usual)
     # Whatever stands above a line of names is a title, even if it holds numbers.
-    names = [index for index in range(first_sound) if not content[index].numeric]
+    names = [index for index in range(first_sound) if _is_names(content[index])]
     start = next((index for index in data if index > max(names, default=-1)), data[0])
     rows = content[start : data[-1] + 1]
     width = max(len(row.cells) for row in rows)
@@ -130,6 +130,13 @@ def _merit(lines: list[Line]) -> int:
         for line in lines
         for index, cell in enumerate(line.cells)
     )
+
+
+def _is_names(line: Line) -> bool:
+    """Say whether a line has no numbers, or only those that count its channels: `nm,1,2,3`."""
+    numbers = {line.cells[index] for index in line.numeric}
+    counts = (set(map(str, range(start, start + len(line.cells) - 1))) for start in (0, 1))
+    return not numbers or (len(numbers) > 2 and len(line.numeric) < len(line.cells) and numbers in counts)
 
 
 def _is_data(line: Line, usual: frozenset[int]) -> bool:

@@ -10,8 +10,16 @@ from typing import Literal
 import numpy as np
 
 from hyperskin_lit.cubes.band_folders import band_series, read_bands
-from hyperskin_lit.cubes.cube import REAL_KINDS, Cube
-from hyperskin_lit.cubes.folders import READERS, envi_header, list_folders, list_images
+from hyperskin_lit.cubes.cube import REAL_KINDS, Cube, UnstatedError
+from hyperskin_lit.cubes.folders import (
+    HEADER_EXPECTED,
+    READERS,
+    envi_header,
+    image_name,
+    list_folders,
+    list_headerless,
+    list_images,
+)
 from hyperskin_lit.cubes.variables import Request
 from hyperskin_lit.errors import ConfigError, FileError, HyperskinError
 
@@ -19,18 +27,21 @@ UNIT_RANGE = (-0.5, 2.0)  # noise takes real reflectance a little below 0, and g
 COUNTS = 20  # a scale above this cannot be meant for values in the unit range
 
 
-def read_cube(path: str | Path, *, variable: str | None = None, band_axis: int | None = None) -> Cube:
+def read_cube(
+    path: str | Path, *, variable: str | None = None, band_axis: int | None = None, spectrum: bool = False
+) -> Cube:
     """Read a file, or a folder with one image a band, as (height, width, bands), with the stored values.
 
     Args:
         variable: the array to take from a MATLAB, HDF5 or .npz file that holds several images.
         band_axis: the axis of the stored array that holds the bands; for MATLAB files, in MATLAB's order.
+        spectrum: whether a file with no image may give one row or column of values, as 1 x 1 x bands.
     """
     if band_axis is not None and band_axis not in range(-3, 3):
         raise ConfigError(f"The band axis of {path} cannot be {band_axis}. Give 0, 1 or 2.")
     if Path(path).is_dir():
         return read_bands(Path(path), read_cube)
-    return _read(Path(path), Request(variable, band_axis))
+    return _read(Path(path), Request(variable, band_axis, spectrum=spectrum))
 
 
 def read_unit(
@@ -59,7 +70,7 @@ def to_unit(path: Path, stored: np.ndarray, scale: float | None, usual_scale: fl
     if scale is None and not in_unit_range(low, high):
         scale = usual_scale
     if not in_unit_range(low / (scale or 1), high / (scale or 1)):
-        raise FileError(
+        raise UnstatedError(
             f"{path} has values from {low:g} to {high:g}, not 0..{scale or 1:g}. To have them divided by "
             "the value that stands for 1, state the scale (`--scale` or `data.scale`)."
         )
@@ -117,14 +128,14 @@ def source_files(path: Path) -> list[Path]:
         return list(envi.file_pair(path))
 
 
-def stated_scale(path: Path) -> float | None:
-    """Return the stored value that stands for 1, where a header states it."""
+def stated_number(path: Path, field: str) -> float | None:
+    """Return a field of an ENVI header, where there is one and it is not 0."""
     if path.is_dir() or _reader(path) != "envi":
         return None
     from hyperskin_lit.cubes import envi
 
     with _reading(path):
-        return envi.stated_scale(path)
+        return envi.stated_number(path, field)
 
 
 def unmeasured(path: Path, data: np.ndarray) -> np.ndarray:
@@ -144,8 +155,13 @@ def is_band_folder(folder: Path) -> bool:
 
 
 def list_cubes(folder: Path) -> list[Path]:
-    """List the images in a folder or, where it has none, its folders of bands."""
-    return list_images(folder) or list(filter(is_band_folder, list_folders(folder)))
+    """List the images in a folder or, where it has none, its folders of bands.
+
+    ENVI data without its header is listed too, unless an image has its name, as with a camera's raw file.
+    """
+    cubes = list_images(folder) or list(filter(is_band_folder, list_folders(folder)))
+    names = set(map(image_name, cubes))
+    return cubes + [path for path in list_headerless(folder) if image_name(path) not in names]
 
 
 def doubts_band_axis(path: Path, cube: Cube) -> bool:
@@ -177,7 +193,7 @@ def _reader(path: Path) -> str:
         import h5py
 
         return "hdf5" if h5py.is_hdf5(path) else reader
-    if reader is None and envi_header(path) is None:
+    if reader is None and path.suffix.lower() not in HEADER_EXPECTED and envi_header(path) is None:
         raise FileError(
             f"{path} is not a known kind of image. Give one of {', '.join(READERS)}, "
             "or ENVI data with its header beside it."

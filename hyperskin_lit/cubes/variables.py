@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyperskin_lit.cubes.cube import Cube, check_size, nanometres, sides
+from hyperskin_lit.cubes.cube import Cube, UnstatedError, check_size, nanometres, sides
 from hyperskin_lit.errors import FileError
 
 WAVELENGTH_NAME = re.compile(
@@ -33,6 +33,7 @@ class Request(NamedTuple):
     variable: str | None = None
     band_axis: int | None = None
     usual: str = "cube"
+    spectrum: bool = False
 
 
 def loaded(array: np.ndarray) -> Variable:
@@ -46,6 +47,9 @@ def find_cube(
     """Load the one image among `variables`. `bands_last` says whether the format has that convention."""
     name = _image_name(path, variables, request)
     shape, load = variables[name]
+    if request.spectrum and _is_vector(shape):
+        check_size(path, shape)
+        return Cube(load().reshape(1, 1, -1), _wavelengths_by_count(path, variables, shape).get(max(shape)))
     if len(shape) not in (2, 3):
         raise FileError(
             f"{path} has no image: '{name}' is {sides(shape) or 'one number'}. "
@@ -79,13 +83,15 @@ def _image_name(path: Path, variables: Mapping[str, Variable], request: Request)
         or [name for name in images if len(variables[name].shape) == 3]
         or [name for name in images if min(variables[name].shape) > 1]
     )
+    if not images and request.spectrum:
+        images = [n for n in variables if _is_vector(variables[n].shape) and not _names_wavelengths(n)]
     if not images:
         raise FileError(
             f"{path} has no image. Save a rows x columns x bands array of real numbers. "
             f"Its numeric arrays: {listing(list(variables))}."
         )
     if len(images) > 1:
-        raise FileError(
+        raise UnstatedError(
             f"{path} holds several images: {listing(images)}. Name one with `--variable` or "
             "`data.variable` (`data.input_variable` for an input), or save it alone."
         )
@@ -96,6 +102,14 @@ def _is_sizeable(shape: tuple[int, ...]) -> bool:
     return math.prod(shape) >= max(SMALLEST_IMAGE, max(shape) + 1)
 
 
+def _is_vector(shape: tuple[int, ...]) -> bool:
+    return math.prod(shape) == max(shape, default=1) > 1
+
+
+def _names_wavelengths(name: str) -> bool:
+    return bool(WAVELENGTH_NAME.fullmatch(name.rpartition("/")[2]))
+
+
 def _wavelengths_by_count(
     path: Path, variables: Mapping[str, Variable], shape: tuple[int, ...]
 ) -> dict[int, np.ndarray]:
@@ -104,7 +118,7 @@ def _wavelengths_by_count(
     for name, variable in variables.items():
         count = math.prod(variable.shape)
         fits = count in shape and count == max(variable.shape, default=1)
-        if not (fits and WAVELENGTH_NAME.fullmatch(name.rpartition("/")[2])):
+        if not (fits and _names_wavelengths(name)):
             continue
         values = nanometres(variable.load())
         if values is not None and not np.allclose(found.setdefault(count, values), values):
@@ -120,7 +134,7 @@ def _band_axis(
         return axes[0]
     if 2 in axes and (bands_last or shape[2] < min(shape[:2])):
         return 2
-    raise FileError(
+    raise UnstatedError(
         f"{path} is {sides(shape)} and does not say which axis holds the bands. "
         f"{STATE_THE_AXIS}, or save the wavelengths in the file."
     )

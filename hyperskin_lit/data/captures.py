@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hyperskin_lit.cubes import image_name, is_band_folder, is_photo, list_images
-from hyperskin_lit.cubes.folders import list_folders
+from hyperskin_lit.cubes.folders import list_folders, list_headerless
 from hyperskin_lit.data.naming import person_in
 from hyperskin_lit.data.problems import Complain, complaining
 from hyperskin_lit.data.records import SPLIT_NAMES, Split
@@ -19,6 +19,8 @@ REFERENCE = re.compile(
     r"(?<![a-z])(?:ref(?:erence)?[ _-]?)?(dark|white)"
     r"(?:[ _-]?(?:ref|reference|current|frame|calibration))?(?![a-z])"
 )
+SPECIM_NAME = re.compile(r"(reflectance_|whitedarkref_|whiteref_|darkref_|)(.*)", re.DOTALL)
+SPECIM_FOLDERS = ("capture", "results")
 MASK_TAG = re.compile(r"[ _.-]mask$")
 MASK_FOLDERS = ("mask", "masks")
 WAVELENGTH_TABLE = re.compile(r"wave_?lengths?\.(csv|tsv|txt)", re.IGNORECASE)
@@ -47,6 +49,7 @@ class Reference(NamedTuple):
 def walk(folder: Path, depth: int = DEPTH) -> Iterator[Path]:
     """Yield every image file and every folder of bands in and below a folder."""
     yield from list_images(folder)
+    yield from list_headerless(folder)
     for child in list_folders(folder) if depth else ():
         if child.name.lower() not in (*SPLIT_NAMES, *MASK_FOLDERS) and is_band_folder(child):
             yield child
@@ -68,11 +71,17 @@ def find_captures(root: Path, given: Mapping[str, Path | None], complain: Compla
         with complaining(complain):
             if MASK_TAG.search(_key(path)) or set(_folders(root, path)) & set(MASK_FOLDERS):
                 masks.append(path)
-            elif not is_photo(path) and path.resolve().with_name(image_name(path)) not in settled:
+            elif not is_photo(path):
                 images.append(path)
+    images = _once_a_scene(images)
+    chosen = {path for path in images if path.resolve().with_name(image_name(path)) in settled}
+    images = [path for path in images if path not in chosen]
     names = {_key(path) for path in images}
     references = {path: found for path in images if (found := _reference(path, names))}
     cubes = [path for path in images if path not in references]
+    # To choose `white_01` as the reference is not to say that `white_02` is a scene.
+    unsettled = {"dark", "white"} - set(given)
+    unsettled |= {tag[1] for path in chosen if not _reference(path, names) for tag in _tags(root, path)}
     if not cubes:
         raise DatasetError(
             f"{root} holds no cubes. Check the path; for photos with cubes, see data=manifest."
@@ -95,12 +104,49 @@ def find_captures(root: Path, given: Mapping[str, Path | None], complain: Compla
                 given[kind] if kind in given else _nearest(path, kind, list(references.values()))
                 for kind in ("dark", "white")
             )
+            _check_scene(root, path, unsettled, {"dark": dark, "white": white})
             mask = masks_by_name.get(_key(path)) if alone else masks_by_place.get(_place(root, path))
             info = ImageInfo(name, next(filter(None, people), name), "")
             captures.append(Capture(info, split, path, dark, white, mask, tables[_home(path)]))
     if len(captures) == len(cubes):
         _check_used(captures, [r for r in references.values() if r.kind not in given], masks, complain)
     return captures
+
+
+def _once_a_scene(images: list[Path]) -> list[Path]:
+    """Let Specim's `REFLECTANCE_NAME` stand for the counts and references that it was made from.
+
+    `WHITEDARKREF_NAME`, the dark of the white reference, is always left out.
+    """
+    roles = {}
+    for path in images:
+        role, name = SPECIM_NAME.findall(_key(path))[0]
+        folder = path.parent.parent if path.parent.name.casefold() in SPECIM_FOLDERS else path.parent
+        roles[path] = role, (folder, name)
+    calibrated = {scene for role, scene in roles.values() if role == "reflectance_"}
+    return [
+        path
+        for path, (role, scene) in roles.items()
+        if role == "reflectance_" or (role != "whitedarkref_" and scene not in calibrated)
+    ]
+
+
+def _tags(root: Path, path: Path) -> list[re.Match[str]]:
+    """Find `dark` and `white` in an image's name and folders, unless those speak of skin."""
+    parts = [part for part in (*_folders(root, path), _key(path)) if "skin" not in part]
+    return [tag for part in parts for tag in REFERENCE.finditer(part)]
+
+
+def _check_scene(root: Path, cube: Path, unsettled: set[str], references: dict[str, Path | None]) -> None:
+    """Refuse `white_01` and `white/scan`, and also `white_tile` where nothing else is the reference."""
+    for tag in _tags(root, cube):
+        kind, has_words = tag[1], re.search("[a-z]{3}", tag.string.replace(tag[0], " "))
+        if kind in unsettled and not (has_words and references[kind]):
+            raise DatasetError(
+                f"{cube} may be a {kind} reference or a scene. If it is a reference, give it as "
+                f"data.{kind}=FILE and move any others out, or name it {kind}Reference and put it beside its "
+                f"cubes. If it is a scene, rename it, or set data.{kind} to the true reference or to false."
+            )
 
 
 def _check_used(

@@ -1,5 +1,6 @@
 """From a capture to a cube in 0..1 on a grid of wavelengths."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +18,7 @@ from hyperskin_lit.cubes.read import (
     doubts_band_axis,
     finite_range,
     scale_of,
-    stated_scale,
+    stated_number,
     to_unit,
     unmeasured,
 )
@@ -26,7 +27,7 @@ from hyperskin_lit.data.captures import Capture
 from hyperskin_lit.data.images import content_digests
 from hyperskin_lit.errors import ConfigError, FileError
 
-VERSION = 2  # Raise it whenever the same files and settings come to give other values.
+VERSION = 3  # Raise it whenever the same files and settings come to give other values.
 OUTLIERS = 0.01  # the share of calibrated values that may be clipped, as glints and hot pixels
 
 
@@ -88,9 +89,9 @@ class Measurement:
     def _reference(self, path: Path) -> Cube:
         """A reference may have a variable name of its own, or be one spectrum or one line of them."""
         try:
-            reference = read_cube(path, variable=self.variable, band_axis=self.band_axis)
+            reference = read_cube(path, variable=self.variable, band_axis=self.band_axis, spectrum=True)
         except FileError:
-            reference = read_cube(path, band_axis=self.band_axis)
+            reference = read_cube(path, band_axis=self.band_axis, spectrum=True)
         if reference.data.shape[2] == 1:
             return Cube(reference.data[..., 0][None])
         return reference
@@ -109,10 +110,17 @@ class Measurement:
             scale = scale_of(
                 path, counts.dtype, None if in_unit and (self.scale or 0) > COUNTS else self.scale
             )
+            stated = stated_number(path, "reflectance scale factor")
             try:
-                return to_unit(path, counts if dark is None else counts - black, scale, stated_scale(path))
+                return to_unit(path, counts if dark is None else counts - black, scale, stated)
             except FileError as error:
                 raise FileError(f"{error} If it has a white reference, give data.white=FILE.") from error
+        own, whites = (stated_number(file, "tint") for file in (path, white))
+        if own and whites and not math.isclose(own, whites, rel_tol=0.01):
+            raise FileError(
+                f"{path} was exposed for {own:g} ms, but {white} for {whites:g} ms. Use the reflectance that "
+                "the camera's software saves, or give a reference of the same exposure as data.white."
+            )
         data = reflectance(counts, black, references[white])
         outside = np.mean((data < UNIT_RANGE[0]) | (data > UNIT_RANGE[1]))
         if outside > OUTLIERS:

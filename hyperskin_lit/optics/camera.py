@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from hyperskin_lit.cubes.curves import Curves
-from hyperskin_lit.cubes.resampling import interpolation
+from hyperskin_lit.cubes.resampling import WIDEST_GAP, covered, interpolation
 from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.optics.colour import COLOURS, Coding, recode
 
@@ -120,6 +120,12 @@ def _infrared_row(nm: np.ndarray) -> np.ndarray:
         raise ConfigError(
             f"The bands span {nm.min():g}-{nm.max():g} nm, so they give no channel at {INFRARED:g} nm. "
             "Use a camera without infrared."
+        )
+    if not covered(nm, np.array([INFRARED]))[0]:
+        raise ConfigError(
+            f"There is no band between {nm[nm < INFRARED].max():g} and {nm[nm > INFRARED].min():g} nm, and "
+            f"no gap over {WIDEST_GAP:g} nm is filled to make a channel at {INFRARED:g} nm. Use a camera "
+            "without infrared (data.infrared=false), or a grid with that band if it was measured."
         )
     return interpolation(nm, np.array(INFRARED)) / _widths(nm)
 

@@ -159,3 +159,26 @@ def test_a_title_above_the_names_may_hold_numbers(saved, title):
 def test_columns_that_are_not_what_their_names_suggest(saved, text, cause):
     with pytest.raises(FileError, match=cause):
         read_response(saved(text))
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Canon,R,G,B\nWellenlänge,Blau,Grün,Rot",
+        "Canon,R,G,B\nnm,A,V,R",
+        "Canon,R,G,B\nnm,Bleu,Vert,Rouge,Note",
+        "Wavelength scan,R,G,B\nnm,3,2,1",
+        "Canon,R,G,B",
+        "nm,1,2,3",
+        ",0,1,2",
+    ],
+)
+def test_peaks_order_the_channels_that_no_header_names(saved, header):
+    rows = "".join(",".join(map(str, row)) + "\n" for row in np.vstack([NM, RGB[::-1]]).T)
+    np.testing.assert_array_equal(np.vstack(read_response(saved(f"{header}\n{rows}"))[:2]), [NM, *RGB])
+
+
+def test_a_line_of_units_does_not_hide_the_names(saved):
+    rows = "".join(f"{row},7\n" for row in CLEAN.splitlines()[1:])
+    response = read_response(saved(f"Wavelength,R,G,B,gain\nnm,a.u.,a.u.,a.u.,dB\n{rows}"))
+    np.testing.assert_array_equal(response.values, RGB)

@@ -1,6 +1,6 @@
 import pytest
 
-from hyperskin_lit.cubes import image_name, list_images
+from hyperskin_lit.cubes import image_name, list_cubes, list_images
 from hyperskin_lit.errors import FileError
 
 
@@ -21,3 +21,9 @@ def test_listing(tmp_path):
 )
 def test_names(file, name):
     assert image_name(file) == name
+
+
+def test_data_without_its_header_is_listed_unless_it_is_a_photos_raw_file(tmp_path):
+    for name in ("a.hdr", "a.raw", "b.png", "b.raw", "c.IMG", "settings.dat"):
+        (tmp_path / name).touch()
+    assert [path.name for path in list_cubes(tmp_path)] == ["a.hdr", "b.png", "c.IMG"]

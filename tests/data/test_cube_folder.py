@@ -409,3 +409,76 @@ def test_a_damaged_count_of_the_cache_is_made_again(root):
     (root.parent / "cache/arrays-v1/bytes").write_bytes(b"\0\xff")
     write(root)
     assert_cubes(opened(root))
+
+
+@pytest.mark.parametrize("name", ["{}_01.hdr", "{}/scan.hdr", "{}_tile.hdr", "{}_ref/1.hdr"])
+def test_a_name_that_may_be_a_references_is_not_trained_on_unasked(root, name):
+    write(root, change=lambda data: 100 + data * 3000)
+    dark, white = name.format("dark"), name.format("white")
+    for path, level in ((dark, 100.0), (white, 3100.0)):
+        write_cube(root / path, Cube(np.full((8, 10, len(FINE)), level), FINE))
+    with pytest.raises(HyperskinError, match=r"may be a dark reference or a scene.*data\.dark=FILE"):
+        opened(root, scale=4095)
+    with pytest.raises(HyperskinError, match="may be a white reference or a scene"):
+        opened(root, scale=4095, dark=dark)
+    assert_cubes(opened(root, dark=dark, white=white))
+    assert len(images(opened(root, scale=4095, dark=False, white=False))) == 5
+
+
+def test_a_chosen_reference_does_not_make_its_like_a_scene(root):
+    write(root, "a.mat b.mat white_shirt.mat white_01.mat white_02.mat")
+    with pytest.raises(HyperskinError, match=r"white_02\.mat may be a white reference"):
+        opened(root, white="white_01.mat")
+    np.save("whiteReference.npy", np.ones(len(FINE)))
+    with pytest.raises(HyperskinError, match=r"white_01\.mat may be a white reference"):
+        opened(root)
+    assert len(images(opened(root, white="whiteReference.npy"))) == 5
+
+
+@pytest.mark.parametrize("name", ["z.raw", "z.img", "whiteReference.raw"])
+def test_data_without_its_header_is_named(root, name):
+    write(root)
+    (root / name).write_bytes(bytes(64))
+    Image.new("RGB", (4, 4)).save("z.png")
+    with pytest.raises(HyperskinError, match=f"{name} has no ENVI header"):
+        opened(root)
+
+
+def test_a_specim_tree_gives_each_scene_once(root):
+    for seed, name in enumerate("abc"):
+        write_cube(root / f"{name}/capture/{name}.hdr", Cube(100 + spectra(seed) * 3000, FINE))
+        for role, level in {"DARKREF": 100.0, "WHITEDARKREF": 100.0, "WHITEREF": 3100.0}.items():
+            write_cube(root / f"{name}/capture/{role}_{name}.hdr", Cube(np.full((1, 10, len(FINE)), level)))
+    write_cube(root / "a/results/REFLECTANCE_a.hdr", Cube(spectra(0), FINE))
+    assert_cubes(opened(root), ["REFLECTANCE_a", "b", "c"])
+    for header, time in {root / "b/capture/b.hdr": 10, root / "b/capture/WHITEREF_b.hdr": 20}.items():
+        header.write_text(f"{header.read_text()}tint = {time}\n")
+    with pytest.raises(HyperskinError, match=r"exposed for 10 ms, but .*WHITEREF_b\.hdr for 20 ms"):
+        opened(root)
+
+
+@pytest.mark.parametrize("shape", [(-1,), (1, -1), (-1, 1), (1, 1, -1)])
+def test_a_reference_may_be_one_spectrum(root, shape):
+    write(root, change=lambda data: FINE / 10 + data * FINE)
+    np.save("dark.npy", (FINE / 10).reshape(shape))
+    scipy.io.savemat("white.mat", {"panel": (FINE * 1.1).reshape(shape), "wl": FINE, "gain": 2})
+    assert_cubes(opened(root))
+
+
+def test_infrared_is_not_interpolated_across_a_gap(root):
+    write(root, nm=GRID[(GRID <= 900) | (GRID == 1000)])
+    assert opened(root).signature().channels == 3
+    with pytest.raises(HyperskinError, match=r"no band between 900 and 1000 nm.*data\.infrared=false"):
+        opened(root, infrared=True)
+
+
+def test_scores_on_another_camera_carry_a_note(root):
+    write(root, "a.mat b.mat c.mat d.mat")
+    (root.parent / "nikon.csv").write_text("450,0,0,1\n550,0,1,0\n650,1,0,0\n")
+    cubes, nikon = ["data=cubes", "data.root=."], "data.camera=../nikon.csv"
+    assert main(["train", "model=linear", *cubes, nikon, "out=../a"]) == 0
+    assert main(["evaluate", "weights=../a", *cubes, nikon, "out=../b"]) == 0
+    assert main(["evaluate", "weights=../a", *cubes, "out=../c"]) == 0
+    notes = [" ".join(json.loads((root.parent / run / "metrics.json").read_text())["notes"]) for run in "abc"]
+    assert ["camera" in text for text in notes] == [False, False, True]
+    assert "camera CIE, but the model was trained with nikon" in notes[2]
