@@ -58,7 +58,9 @@ def _summaries(folder: Path, settings: dict[str, Any], complain: Complain) -> di
         raise DatasetError(f"{folder} holds no images or cubes. Check the path.")
     for path in track(paths, "Reading"):
         with complaining(complain):
-            cube = read_cube(path, variable=settings["variable"], band_axis=settings["band_axis"])
+            cube = read_cube(
+                path, variable=settings["variable"], band_axis=settings["band_axis"], spectrum=True
+            )
             summaries[path] = summarise(cube)
     return summaries
 

@@ -75,7 +75,7 @@ def run(job: Job) -> None:
             partial(build, config.trainer, "trainer", **trainer),
             tracker.loggers,
             options.checkpoint_seconds,
-            job.sweep and SharedWork(job.sweep / SHARED_FOLDER, (config.trainer, trainer)),
+            SharedWork(job.sweep / SHARED_FOLDER, (config.trainer, trainer)) if job.sweep else None,
         )
         folder.begin(config, data.fingerprint())
 
