@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.base import clone
 
+from hyperskin_lit.allocator import return_freed_memory
 from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.manifold.clusters import MOST_CHOSEN, choose_count, cluster
 from hyperskin_lit.manifold.comparisons import EnergyHistograms
@@ -73,27 +74,26 @@ def find_scenes(
     faults, detail = find_faults(greys, energy, view)
     originals = find_originals(greys, detail)
     faults = faults[originals]
-    rows = (
-        energy.sum(axis=2)
-        if manifold.similarity == "energy"
-        else view.inside(thumbnails).reshape(len(energy), -1)
-    )
-    del thumbnails, greys
-
-    unique = originals == np.arange(len(rows))
+    unique = originals == np.arange(len(originals))
     kept, rejected = unique & (faults == ""), unique & (faults != "")
-    labels = np.full(len(rows), NO_CLUSTER)
+    labels = np.full(len(originals), NO_CLUSTER)
     if not kept.any():
-        coordinates = np.zeros((len(rows), FEWEST_DIMENSIONS))
+        coordinates = np.zeros((len(labels), FEWEST_DIMENSIONS))
         return Scenes(labels, coordinates, faults, originals, detail, previews, "No frame is informative.")
-    note(f"Embedding {kept.sum():,} distinct, informative frames")
-    count, reason = _fit(manifold, rows[kept], clusters)
+
+    rows = energy.sum(axis=2) if manifold.similarity == "energy" else view.inside(thumbnails)
+    rows = rows.reshape(len(rows), -1)
+    kept_rows, rejected_rows = rows[kept], rows[rejected]
+    del thumbnails, greys, rows
+    return_freed_memory()
+    note(f"Embedding the distinct, informative frames: {len(kept_rows):,}")
+    count, reason = _fit(manifold, kept_rows, clusters)
     labels[kept] = cluster(manifold, count)
     dimensions = max(count, FEWEST_DIMENSIONS)
-    coordinates = np.empty((len(rows), dimensions))
+    coordinates = np.empty((len(labels), dimensions))
     coordinates[kept] = manifold.embedding_[:, :dimensions]
     if rejected.any():
-        coordinates[rejected] = manifold.transform(rows[rejected])[:, :dimensions]
+        coordinates[rejected] = manifold.transform(rejected_rows)[:, :dimensions]
     return Scenes(labels[originals], coordinates[originals], faults, originals, detail, previews, reason)
 
 

@@ -15,6 +15,7 @@ FACTORING_STEPS = 3e10
 SHIFT = 1e-10
 TOLERANCE = 1e-7
 ITERATIONS = 200
+STRONG_EDGE = 0.15  # Multigrid coarsens only along these, which keeps its coarse levels sparse.
 DIFFUSION_STEPS = 8
 
 
@@ -109,12 +110,15 @@ def _by_multigrid(matrix: sparse.csr_array, null: np.ndarray, count: int) -> tup
     levels = smoothed_aggregation_solver(
         matrix,
         null[:, None],
-        strength=("symmetric", {"theta": 0.02}),
-        smooth=("jacobi", {"weighting": "local"}),  # The default weighting draws unseeded random numbers.
+        strength=("symmetric", {"theta": STRONG_EDGE}),
+        # The default weighting draws unseeded random numbers.
+        smooth=("jacobi", {"weighting": "local", "filter_entries": True}),
         max_coarse=DENSE_NODES,
     )
     start = np.random.default_rng(0).normal(size=(len(null), count))
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
+    with warnings.catch_warnings(
+        action="ignore", category=UserWarning
+    ):  # Just short of the tolerance will do.
         return lobpcg(
             matrix,
             start,
