@@ -3,6 +3,7 @@
 import argparse
 import sys
 import tempfile
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -11,11 +12,12 @@ import torch
 from experiments.bench.commands import cases, timed
 from experiments.bench.contest import Contest, hold
 from experiments.bench.inputs import Inputs
+from experiments.bench.manifold import MANIFOLD, hour_of_video
 from experiments.bench.mstpp import MSTPP
 from experiments.bench.rows import PUBLISHED
 from hyperskin_lit.precision import best_device, has_fast_bf16
 
-CONTESTS = PUBLISHED | {"mstpp": MSTPP}
+CONTESTS = PUBLISHED | {"mstpp": MSTPP} | MANIFOLD
 COLUMNS = (
     "Work",
     "Ours, s",
@@ -79,7 +81,7 @@ def main() -> int:
             agreed = all([print_contest(contest, Inputs(Path(folder), args.side)) for contest in contests])  # noqa: C419
         if "commands" in args.rows:
             print_header("From a cold start", "Seconds", "Peak GB")
-            for title, command in cases(Path(folder)):
+            for title, command in chain(cases(Path(folder)), map(hour_of_video, [Path(folder)])):
                 print_row(title, *(f"{value:.2f}" for value in timed(command, Path(folder))))
     return int(not agreed)
 

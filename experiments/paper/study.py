@@ -40,9 +40,7 @@ class Study:
         self.data = build_data(self.config)
         self.data.setup("fit" if training else "test")
         self.fingerprint = self.data.fingerprint() if training else ""
-        self.scored = {
-            split: scored_digest(self.data, split) for split in self.data.pairs if split != "train"
-        }
+        self.scored = {split: scored_digest(self.data, split) for split in self.data.pairs}
         code = digest(sorted(deciding_settings(self.config).items()))[:8]
         out = out or HOME / f"{self.config.data.name}-{code}"
         out.mkdir(parents=True, exist_ok=True)
