@@ -8,8 +8,7 @@ from typing import Any
 
 from hyperskin_lit.files import atomic
 from hyperskin_lit.manifold.scenes import Scenes
-
-FORMULA_STARTS = ("=", "+", "-", "@")
+from hyperskin_lit.spreadsheets import as_text
 
 
 def counted(count: int, noun: str) -> str:
@@ -46,7 +45,7 @@ def write_tables(folder: Path, scenes: Scenes, names: Sequence[str]) -> None:
         folder / "details.csv",
         {
             "frame": frames,
-            "name": map(_as_text, names),
+            "name": map(as_text, names),
             "cluster": scenes.clusters,
             "fault": scenes.faults,
             "duplicate_of": (
@@ -62,8 +61,3 @@ def _write(path: Path, columns: dict[str, Iterable[Any]]) -> None:
         writer = csv.writer(file)
         writer.writerow(columns)
         writer.writerows(zip(*columns.values(), strict=True))
-
-
-def _as_text(name: str) -> str:
-    """Put an apostrophe before what a spreadsheet would run as a formula."""
-    return f"'{name}" if name.lstrip().startswith(FORMULA_STARTS) else name

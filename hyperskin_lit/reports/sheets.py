@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hyperskin_lit.files import write_text
-from hyperskin_lit.reports.tables import as_text
+from hyperskin_lit.spreadsheets import as_text
 
 Cell = str | tuple[float, ...]
 

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from hyperskin_lit.files import write_text
 from hyperskin_lit.metrics import METRICS, ImageInfo, ImageScore
+from hyperskin_lit.spreadsheets import as_text
 
 LABELS = {
     "sam": "SAM (rad)",
@@ -22,7 +23,6 @@ LABELS = {
     "mrae": "MRAE",
 }
 STEP_LABEL = "Step at 700 nm"
-FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def number(value: float | None, metric: str) -> str:
@@ -63,8 +63,3 @@ def write_per_image(path: Path, images: Sequence[ImageScore]) -> None:
     text = io.StringIO()
     csv.writer(text).writerows(per_image_rows(images))
     write_text(path, text.getvalue())
-
-
-def as_text(name: str) -> str:
-    """Put an apostrophe before what a spreadsheet would run as a formula."""
-    return f"'{name}" if name.lstrip().startswith(FORMULA_STARTS) else name
