@@ -147,8 +147,14 @@ class VideoManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
             "lle": LocallyLinearEmbedding(n_components=size, **local),
         }
         self._model = models[self.method] if size else None
-        with warnings.catch_warnings(action="ignore"):  # Isomap warns as it bridges components.
-            return self._padded(self._model.fit_transform(rows) if self._model else rows[:, :0])
+        try:
+            with warnings.catch_warnings(action="ignore"):  # Isomap warns as it bridges components.
+                return self._padded(self._model.fit_transform(rows) if self._model else rows[:, :0])
+        except ValueError as error:  # Isomap's distances can leave too few positive eigenvalues.
+            raise ConfigError(
+                f"{self.method} cannot give {size} dimensions to {len(rows):,} distinct frames. "
+                "Ask for fewer clusters or dimensions, or choose laplacian."
+            ) from error
 
     def _padded(self, coordinates: ArrayLike) -> np.ndarray:
         found = np.asarray(coordinates, float)

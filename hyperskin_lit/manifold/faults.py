@@ -43,7 +43,6 @@ def find_faults(greys: np.ndarray, energy: np.ndarray, view: View) -> tuple[np.n
     detail, glare = _detail(energy, pixels.mean(axis=1)), (pixels > BRIGHT).mean(axis=1)
     rings = energy.sum(axis=2)
     blank = rings[:, : FINE.start].sum(axis=1) < BLANK_LEVELS**2
-    crisp = rings[:, FINE].sum(axis=1) > SOFT**2 * rings[:, COARSE].sum(axis=1)
     faults = np.where(blank, BLANK, "").astype(object)
     if blank.all():
         return faults, detail
@@ -54,6 +53,8 @@ def find_faults(greys: np.ndarray, energy: np.ndarray, view: View) -> tuple[np.n
     doubtful = (severity > SOMEWHAT) & ((detail < AMPLE_DETAIL) | (glare > FLOODED)) & ~blank
     suspect = doubtful & (severity > FAR)
 
+    sharpness = np.sqrt(rings[:, FINE].sum(axis=1) / (rings[:, COARSE].sum(axis=1) + 1e-6))
+    crisp = sharpness > min(SOFT, np.quantile(sharpness[~blank], 0.75) / FAR)  # A whole video may be soft.
     best = _best_alike(_outlines(greys, view), doubtful, ~suspect & ~blank, severity)
     cleared = crisp & _in_company(greys, view, suspect) & (severity < CLEARLY * best)
     faulty = (suspect & ~cleared) | (dullness > FAR * best)

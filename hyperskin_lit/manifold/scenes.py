@@ -4,6 +4,7 @@ import io
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from hyperskin_lit.allocator import return_freed_memory
@@ -54,7 +55,7 @@ class Scenes(NamedTuple):
 
 
 def find_scenes(
-    frames: Frames | np.ndarray, clusters: int | None = None, manifold: VideoManifold | None = None
+    frames: Frames | ArrayLike, clusters: int | None = None, manifold: VideoManifold | None = None
 ) -> Scenes:
     """Sort frames into scenes, reading them once. Uninformative ones get their coordinates afterwards.
 
@@ -62,7 +63,7 @@ def find_scenes(
         clusters: how many; by default the graph decides.
         manifold: the settings of the embedding, apart from its dimensions, which follow from `clusters`.
     """
-    frames = frames if isinstance(frames, Frames) else Stack(frames)
+    frames = frames if isinstance(frames, Frames) else Stack(np.asarray(frames))
     manifold = clone(manifold or VideoManifold())
     manifold.check(frames.count)
     most = min(frames.count, MOST_CLUSTERS)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 
 import av
@@ -14,8 +13,6 @@ from hyperskin_lit.errors import FileError
 from hyperskin_lit.manifold.frames import Frames, spread
 from hyperskin_lit.manifold.pictures import reading_shape
 
-OPENING = 500
-"""A video with too few key frames to sample is sampled from this many frames at its start."""
 ENOUGH_KEYS = 8
 
 
@@ -39,7 +36,7 @@ class Video(Frames):
                 yield self._picture(frame)
 
     def sample(self) -> list[np.ndarray]:
-        """Decode some key frames, which need no others, or else some of the opening."""
+        """Decode some key frames, which need no others, or if there are too few, the whole video."""
         with self._opened() as (file, stream):
             if self.keys >= ENOUGH_KEYS:
                 keys = (packet for packet in file.demux(stream) if packet.is_keyframe)
@@ -47,9 +44,8 @@ class Video(Frames):
                 packets = [*(packet for index, packet in enumerate(keys) if index in chosen), None]
                 pictures = [self._picture(frame) for packet in packets for frame in stream.decode(packet)]
             else:
-                opening = islice(file.decode(stream), OPENING)
-                chosen = set(spread(min(self.count, OPENING)))
-                pictures = [self._picture(frame) for index, frame in enumerate(opening) if index in chosen]
+                frames, chosen = file.decode(stream), set(spread(self.count))
+                pictures = [self._picture(frame) for index, frame in enumerate(frames) if index in chosen]
         if not pictures:
             raise FileError(f"{self.path} has no frames that can be decoded. Copy or save it again.")
         return pictures

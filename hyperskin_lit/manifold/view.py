@@ -14,6 +14,7 @@ SIDE = 128
 THUMBNAIL = (32, 32)
 BATCH = 64
 
+STRAY = 0.001  # This share of a frame's values may be hot or dead pixels.
 BLACK = 24  # of 255, which leaves room for video's black at 16 and for noise
 LIT_SHARE = 0.25  # of the frames, so that a flash across the border changes nothing
 SMALLEST_FIELD = 0.15  # of the frame; less is an object in the dark
@@ -23,8 +24,8 @@ class View:
     """What a sample of pictures says about all of them. Pictures of other sizes are stretched to fit.
 
     Attributes:
-        black, white: the values that become 0 and 255. Beyond 8 bits, white is the power of two at or
-            above the brightest value, so that 12 bits stored in 16 fill the range.
+        black, white: the values that become 0 and 255 in pictures that are not 8-bit. White is the power
+            of two at or above the brightest, strays aside, so that 12 bits stored in 16 fill the range.
         crop: the field's top, bottom, left and right, as shares of the frame.
         field: (height, width) at the working size, true inside the border.
         mask: the same at a thumbnail's size.
@@ -32,8 +33,8 @@ class View:
 
     def __init__(self, sample: Sequence[np.ndarray]) -> None:
         self.channels = max(picture.shape[2] for picture in sample)
-        self.black = min(0, *(float(picture.min()) for picture in sample))
-        brightest = max(1 if picture.dtype == np.uint8 else picture.max() for picture in sample)
+        ends = np.array([_ends(picture) for picture in sample])
+        self.black, brightest = min(0, float(ends.min())), ends.max()
         self.white = 2.0 ** math.ceil(math.log2(brightest)) if brightest > 0 else 1.0
 
         height, width = np.median([picture.shape[:2] for picture in sample], axis=0)
@@ -67,16 +68,22 @@ class View:
         return grey(picture).round().astype(np.uint8)[..., None].repeat(self.channels, axis=2)
 
     def _in_bytes(self, picture: np.ndarray) -> np.ndarray:
-        if picture.dtype == np.uint8 and (self.black, self.white) == (0, 1):
+        if picture.dtype == np.uint8:
             return picture
-        values = picture / np.float32(255) if picture.dtype == np.uint8 else picture
-        levels = (values - self.black) * (255 / (self.white - self.black))
+        levels = (picture - self.black) * (255 / (self.white - self.black))
         return levels.round().clip(0, 255).astype(np.uint8)
 
 
 def thumbnails_of(batch: np.ndarray) -> np.ndarray:
     """Shrink a batch to the size at which frames are compared."""
     return batch if batch.shape[1:3] == THUMBNAIL else np.stack([resized(x, THUMBNAIL) for x in batch])
+
+
+def _ends(picture: np.ndarray) -> np.ndarray:
+    """Return the least and the greatest value, strays aside."""
+    if picture.dtype == np.uint8:
+        return np.array([0, 1])
+    return np.quantile(picture, (STRAY, 1 - STRAY), method="nearest")
 
 
 def _working_shape(height: float, width: float) -> tuple[int, int]:

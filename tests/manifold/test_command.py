@@ -8,9 +8,12 @@ import pytest
 from PIL import Image, ImageFilter
 
 from experiments.manifold_videos import scene_of, wandering, write_video
+from hyperskin_lit import progress
 from hyperskin_lit.cli.main import main
 from hyperskin_lit.cubes import Cube, write_cube
 from hyperskin_lit.manifold import open_frames, sources
+from hyperskin_lit.manifold.video import ENOUGH_KEYS
+from hyperskin_lit.manifold.view import View
 
 FRAMES = np.stack([*wandering(60, 3, 64)])
 SCENES = [str(scene) for scene in scene_of(60, 3)]
@@ -62,6 +65,21 @@ def test_a_turned_video_is_read_upright(tmp_path):
     np.testing.assert_array_equal(frame, np.rot90(FRAMES[0, :32]))
 
 
+def test_a_long_title_card_is_not_taken_for_the_field(tmp_path):
+    card = np.pad(np.full((500, 32, 32, 3), 200, np.uint8), ((0, 0), (16, 16), (16, 16), (0, 0)))
+    write_video(tmp_path / "a.mp4", np.r_[card, FRAMES.repeat(10, axis=0)])
+    video = open_frames("a.mp4")
+    assert video.keys < ENOUGH_KEYS
+    assert View(video.sample()).crop.tolist() == [[0, 1], [0, 1]]
+
+
+def test_reading_shows_progress(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "LOG_INTERVAL_SECONDS", 0)
+    np.save("a.npy", FRAMES)
+    run("a.npy")
+    assert "Reading frames: 30/60" in capsys.readouterr().err
+
+
 def test_a_stack_is_read_whole_through_fresh_maps(monkeypatch):
     monkeypatch.setattr(sources, "MAPPED_BYTES", 50_000)
     np.save("a.npy", FRAMES)
@@ -109,6 +127,14 @@ def test_grey_16_bit_and_colour_images_and_cubes_mix(tmp_path):
     assert table["detail"] == run("a.npy")["detail"]
 
 
+def test_a_cube_of_raw_counts_does_not_black_out_the_photos_beside_it(tmp_path):
+    for number, frame in enumerate(FRAMES[::2]):
+        Image.fromarray(frame).save(f"in/{number}.png")
+    counts = FRAMES[-1, ..., ::-1].repeat(2, axis=2).astype(float) ** 2
+    write_cube(tmp_path / "in/30.mat", Cube(counts, np.linspace(420, 680, 6)))
+    assert run("in", "--clusters", "3")["cluster"] == [*SCENES[::2], "2"]
+
+
 def test_a_black_video_has_a_report(tmp_path):
     np.save("a.npy", 0 * FRAMES[:4])
     assert run("a.npy")["fault"] == ["blank"] * 4
@@ -130,6 +156,7 @@ def test_a_black_video_has_a_report(tmp_path):
         ("nan.npy", "nan.npy, frame 0, has NaN"),
         ("a.npy --clusters 0", "from 1 to 60 clusters"),
         ("a.npy --clusters 61", "from 1 to 60 clusters"),
+        ("a.npy --clusters 55 --method isomap", "isomap cannot give 55 dimensions"),
     ],
 )
 def test_bad_input_is_named(tmp_path, arguments, message, capsys):

@@ -56,6 +56,18 @@ def test_a_clean_video_keeps_a_scene_that_is_unlike_the_rest(change):
     assert find_scenes(frames, 4).clusters.tolist() == SCENES.tolist()
 
 
+def test_a_video_that_is_soft_throughout_keeps_a_plain_scene():
+    frames = ndimage.gaussian_filter(FRAMES.astype(float), 1.8, axes=(1, 2))
+    frames[30:60] = 150 + frames[30:60] * 0.25
+    assert find_scenes(frames.round().astype(np.uint8), 4).informative.all()
+
+
+def test_a_hot_and_a_dead_pixel_do_not_set_the_range():
+    frames = FRAMES[::2] / 255
+    frames[:, 3, 3], frames[7, 9, 9] = 100, -9999
+    assert find_scenes(frames, 4).clusters.tolist() == SCENES[::2].tolist()
+
+
 def test_a_long_run_of_blur_is_not_taken_for_a_scene():
     frames = FRAMES.copy()
     frames[30:60] = ndimage.gaussian_filter(FRAMES[30:60], 3, axes=(1, 2))
@@ -108,8 +120,9 @@ def test_few_frames(frames, asked, clusters, reason):
         lambda x: x / 127.5 - 1,
         lambda x: x.transpose(0, 3, 1, 2),
         lambda x: x[..., ::-1].repeat(4, axis=3),
+        list,
     ],
-    ids=["unit", "12 bits", "int32", "signed", "channels first", "cubes"],
+    ids=["unit", "12 bits", "int32", "signed", "channels first", "cubes", "list"],
 )
 def test_the_way_of_storing_does_not_matter(stored):
     found, expected = find_scenes(stored(FRAMES[::2]), 4), find_scenes(FRAMES[::2], 4)
