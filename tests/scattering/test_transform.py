@@ -1,7 +1,6 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
