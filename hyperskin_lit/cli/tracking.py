@@ -100,7 +100,7 @@ def _open(job: Job, folder: Path, settings: WandbSettings) -> Any:
             tags=settings.tags,
             name=folder.resolve().name,
             id=identity.read_text(encoding="utf-8"),
-            dir=folder,
+            dir=folder.absolute(),  # W&B's service process may have started in another folder.
             config=OmegaConf.to_container(job.config, resolve=True),  # type: ignore[arg-type]
             mode="offline" if offline else None,
             resume=None if offline else "allow",

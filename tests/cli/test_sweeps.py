@@ -90,7 +90,8 @@ def wandb_table(run, name):
     return dict(zip(table["columns"], zip(*table["data"], strict=True), strict=True))
 
 
-def test_a_ddp_sweep_leaves_one_folder_and_one_wandb_run_for_each_job(data):
+def test_a_ddp_sweep_leaves_one_folder_and_one_wandb_run_for_each_job(data, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # With other rounding, a principal component may change sign.
     models = ["bottleneck", "even_odd", "vis_nir"]
     settings = [*data, *TINY, *ADAM, "recipe.misr.batch=1", "recipe.joint.batch=3"]
     assert (
@@ -130,7 +131,7 @@ def test_a_ddp_sweep_leaves_one_folder_and_one_wandb_run_for_each_job(data):
         assert len(wandb_table(run, "spectra")["step"]) == 2 * 2 * 61
         assert not list(run.rglob("*.png"))
 
-    assert main(["train", *settings, "logger=wandb", "logger.images=true", "out=alone"]) == 0
+    assert main(["train", "-m", *settings, "logger=wandb", "logger.images=true", "out=alone"]) == 0
     assert list(Path("alone/wandb").rglob("*.png"))
     weights = (load_file(f"{run}/model.safetensors") for run in ("alone", "s/model=even_odd"))
     torch.testing.assert_close(*weights, rtol=0, atol=1e-4)
