@@ -9,17 +9,18 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # From malloc.h.
+_TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3  # From malloc.h.
 _MEGABYTE = 2**20
 
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _users = 0
 
 
-def _set_thresholds(largest_block: int, spare: int) -> None:
+def _set_thresholds(largest_block: int, spare: int, pad: float) -> None:
     if _glibc is not None:
         _glibc.mallopt(_MMAP_THRESHOLD, largest_block * _MEGABYTE)
         _glibc.mallopt(_TRIM_THRESHOLD, spare * _MEGABYTE)
+        _glibc.mallopt(_TOP_PAD, int(pad * _MEGABYTE))  # At 64, other threads keep their heaps too.
 
 
 def return_freed_memory() -> None:
@@ -36,10 +37,10 @@ def reusing_memory() -> Iterator[None]:
     """
     global _users
     _users += 1
-    _set_thresholds(256, 1024)
+    _set_thresholds(256, 1024, 64)
     try:
         yield
     finally:
         _users -= 1
         if not _users:
-            _set_thresholds(32, 64)
+            _set_thresholds(32, 64, 0.125)

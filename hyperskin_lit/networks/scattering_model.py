@@ -20,7 +20,7 @@ from hyperskin_lit.networks.reconstructor import Reconstructor, pad_to_multiple
 from hyperskin_lit.networks.signature import Signature
 from hyperskin_lit.scattering import BACKENDS, Scattering
 
-TILE_VALUES = 52_000_000
+TILE_VALUES = 44_000_000
 """The size of a tile's largest activation. It keeps the published model under 2 GB."""
 
 

@@ -18,7 +18,7 @@ from hyperskin_lit.scattering.separable import LANES, Wavelets, trimmed
 J, L = 2, 4
 FINE, COARSE = 3, 7  # The radii of each scale's filters.
 HALO = 12  # Columns on each side: both radii, rounded up to keep the subsampling in phase.
-CPU_STRIP_PIXELS = 300_000
+CPU_STRIP_PIXELS = 450_000
 ACCELERATOR_STRIP_PIXELS = 20_000_000
 
 
