@@ -17,6 +17,9 @@ from hyperskin_lit.scattering.fourier import FourierScattering
 from hyperskin_lit.scattering.paths import path_table
 from hyperskin_lit.threads import on_each_core
 
+FEWEST_FOR_THREADS = 8
+"""Each thread keeps a heap of its own afterwards, which an MSI's few channels do not repay."""
+
 
 class Plan(Protocol):
     """The transform of (images, H, W) for one size, best called on `batch` images at a time."""
@@ -69,7 +72,8 @@ class Scattering(nn.Module):
             def scatter(batch: slice) -> None:
                 out[batch] = plan(images[batch])
 
-            if x.is_cpu and not images.requires_grad and min(len(batches), torch.get_num_threads()) > 1:
+            many = len(batches) >= FEWEST_FOR_THREADS and torch.get_num_threads() > 1
+            if many and x.is_cpu and not images.requires_grad:
                 on_each_core(scatter, batches)
             else:
                 for part in batches:

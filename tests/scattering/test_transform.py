@@ -65,7 +65,7 @@ def test_the_blocked_low_pass_is_its_matrix_on_long_signals():
 
 @pytest.mark.parametrize("mode", [torch.inference_mode, torch.enable_grad])
 def test_bands_on_threads_of_their_own_give_the_same_and_leave_torch_as_it_was(mode):
-    images, before = torch.rand(3, 420, 500), torch.get_num_threads()
+    images, before = torch.rand(8, 420, 500), torch.get_num_threads()
     torch.set_num_threads(2)
     try:
         with mode():
