@@ -42,11 +42,12 @@ def write_video(
 ) -> None:
     """Encode RGB frames at 25 a second."""
     with av.open(path, "w") as file:
-        stream = file.add_stream(codec, rate=25, options={"preset": "ultrafast"})
+        options = {"preset": "ultrafast"} if codec == "libx264" else {}
+        stream = file.add_stream(codec, rate=25, options=options)
         assert isinstance(stream, av.VideoStream)
         for index, frame in enumerate(frames):
             if not index:
-                stream.height, stream.width, stream.pix_fmt = *frame.shape[:2], pixels
+                stream.cctx.height, stream.cctx.width, stream.cctx.pix_fmt = *frame.shape[:2], pixels
             file.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
         file.mux(stream.encode())
 

@@ -67,13 +67,13 @@ class Video(Frames):
         """Open the file and its stream. A playlist may name only local files."""
         options = {"protocol_whitelist": "file"}
         try:
-            with av.open(self.path.absolute(), container_options=options, metadata_errors="replace") as file:
+            with av.open(self.path.absolute(), container_options=options) as file:
                 if not file.streams.video:
                     raise FileError(
                         f"{self.path} has no video in it. Give a video, a folder or an .npy stack."
                     )
                 stream = file.streams.video[0]
-                stream.thread_type = "AUTO"
+                stream.cctx.thread_type = "AUTO"
                 yield file, stream
         except av.FFmpegError as error:
             raise FileError(

@@ -65,6 +65,15 @@ def test_a_turned_video_is_read_upright(tmp_path):
     np.testing.assert_array_equal(frame, np.rot90(FRAMES[0, :32]))
 
 
+def test_a_title_that_is_not_utf_8_does_no_harm(tmp_path):
+    with av.open(tmp_path / "a.mov", "w") as file:
+        file.metadata["title"] = "cafe"
+        stream = file.add_stream("png", rate=25, width=64, height=64, pix_fmt="rgb24")
+        file.mux(stream.encode(av.VideoFrame.from_ndarray(FRAMES[0], "rgb24")) + stream.encode())
+    (tmp_path / "b.mov").write_bytes((tmp_path / "a.mov").read_bytes().replace(b"cafe", b"caf\xe9"))
+    assert open_frames("b.mov").count == 1
+
+
 def test_a_long_title_card_is_not_taken_for_the_field(tmp_path):
     card = np.pad(np.full((500, 32, 32, 3), 200, np.uint8), ((0, 0), (16, 16), (16, 16), (0, 0)))
     write_video(tmp_path / "a.mp4", np.r_[card, FRAMES.repeat(10, axis=0)])
