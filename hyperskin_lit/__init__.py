@@ -7,13 +7,15 @@ if TYPE_CHECKING:
     from hyperskin_lit.cubes import read_cube
     from hyperskin_lit.manifold import VideoManifold
     from hyperskin_lit.networks import load_model
+    from hyperskin_lit.networks.discovery import add_networks
     from hyperskin_lit.scattering import Scattering
 
-__all__ = ["Scattering", "VideoManifold", "load_model", "read_cube"]
+__all__ = ["Scattering", "VideoManifold", "add_networks", "load_model", "read_cube"]
 
 _HOMES = {
     "Scattering": "scattering",
     "VideoManifold": "manifold",
+    "add_networks": "networks.discovery",
     "load_model": "networks",
     "read_cube": "cubes",
 }

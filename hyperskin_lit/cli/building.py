@@ -13,7 +13,8 @@ from hyperskin_lit.cache import ArrayCache, cache_root, digest
 from hyperskin_lit.cli.job import DEFAULT_OUT
 from hyperskin_lit.data.module import PairedData
 from hyperskin_lit.errors import ConfigError, HyperskinError
-from hyperskin_lit.networks import Signature
+from hyperskin_lit.networks import Reconstructor, Signature
+from hyperskin_lit.networks.storage import check_storable
 from hyperskin_lit.precision import best_device
 from hyperskin_lit.stages.run_folder import RunFolder, deciding_settings
 
@@ -56,6 +57,15 @@ def build_data(config: DictConfig, model: Signature | None = None) -> PairedData
     )
     assert isinstance(data, PairedData)
     return data
+
+
+def build_model(config: DictConfig, signature: Signature, **arguments: Any) -> Reconstructor:
+    """Make the network, and check that its model file will open."""
+    model = build(config.model.network, "model.network", signature=signature, **arguments)
+    if not isinstance(model, Reconstructor):
+        raise ConfigError(f"{type(model).__name__} must subclass hyperskin_lit.networks.Reconstructor.")
+    check_storable(model)
+    return model
 
 
 def device_of(config: DictConfig) -> torch.device:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
+from hyperskin_lit.cli.config_dir import import_models
 from hyperskin_lit.errors import HyperskinError
 
 DEFAULT_OUT = "runs"
@@ -22,6 +23,7 @@ class Job(NamedTuple):
         sweep: the folder of the sweep that it belongs to, if any.
         name, number: its place in that sweep.
         group: what the sweep is called.
+        config_dir: the user's own configs and networks, if any.
     """
 
     command: str
@@ -30,7 +32,9 @@ class Job(NamedTuple):
     name: str = ""
     number: int = 0
     group: str | None = None
+    config_dir: Path | None = None
 
     def run(self) -> None:
         """Do this process's part of the work."""
+        import_models(self.config_dir)
         import_module(f"{__package__}.{self.command}").run(self)

@@ -14,9 +14,11 @@ from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from hyperskin_lit.cli.config_dir import CONFIGS, FLAG, split_config_dir, warn_of_hidden_configs
 from hyperskin_lit.cli.job import DEFAULT_OUT, USERS_ERRORS, Job
 from hyperskin_lit.cli.placement import is_one_process
 from hyperskin_lit.cli.processes import run_in_processes, stop_workers
+from hyperskin_lit.cli.requirements import require_for_arguments, require_for_config
 from hyperskin_lit.cli.sweep import job_name
 from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.termination import on_sigterm
@@ -56,20 +58,20 @@ def _swept_keys(arguments: Sequence[str]) -> list[str]:
     return keys
 
 
-def _job(command: str, arguments: Sequence[str], swept: Sequence[str], config: DictConfig) -> str | None:
+def _run(job: Job, arguments: Sequence[str], swept: Sequence[str]) -> str | None:
     """Run a job, wherever Hydra's launcher has put it, and return what went wrong."""
-    settings = HydraConfig.get()
-    job = Job(command, config)
+    settings, config = HydraConfig.get(), job.config
     if settings.mode == RunMode.MULTIRUN:
         folder = Path(settings.sweep.dir).absolute()
         group = (
             f"sweep-{zlib.crc32(repr(arguments).encode()):08x}" if config.out == DEFAULT_OUT else folder.name
         )
-        job = Job(command, config, folder, job_name(settings, swept), settings.job.num, group)
+        job = job._replace(sweep=folder, name=job_name(settings, swept), number=settings.job.num, group=group)
     try:
         if missing := sorted(OmegaConf.missing_keys(config)):
             raise ConfigError(f"Give {' and '.join(f'{key}=...' for key in missing)} on the command line.")
         OmegaConf.resolve(config)
+        require_for_config(config)
         if is_one_process(config.trainer) and job.sweep is None:
             job.run()
         else:
@@ -87,17 +89,22 @@ def _job(command: str, arguments: Sequence[str], swept: Sequence[str], config: D
 
 def launch(command: str, arguments: Sequence[str]) -> int:
     """Run `train` or `evaluate` once, or once for each job of a sweep."""
+    config_dir, arguments = split_config_dir(arguments)
+    require_for_arguments(command, arguments, config_dir)
     # Hydra's parser takes no flag in the midst of the overrides.
     arguments = sorted(map(quoted, arguments), key=lambda argument: argument not in ("-m", "--multirun"))
     swept = _swept_keys(arguments)
+    if config_dir:
+        warn_of_hidden_configs(config_dir)
+        arguments.insert(0, f"{FLAG}={config_dir}")
 
     def task(config: DictConfig) -> str | None:
-        return _job(command, arguments, swept, config)
+        return _run(Job(command, config, config_dir=config_dir), arguments, swept)
 
     before, sys.argv = sys.argv, [f"hyperskin {command}", *arguments]
     try:
         with on_sigterm(stop_workers):
-            hydra.main("pkg://hyperskin_lit.conf", command, version_base="1.3")(task)()
+            hydra.main(f"pkg://{CONFIGS}", command, version_base="1.3")(task)()
     except SystemExit as end:
         return int(end.code or 0)
     finally:

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from hyperskin_lit.cli.config_dir import add_config_dir_argument, import_models
 from hyperskin_lit.cli.reading import add_reading_arguments
 
 
@@ -25,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a photo's infrared image, or a folder of them by name; by default NAME_ir beside NAME",
     )
     add_reading_arguments(parser, "an input")
+    add_config_dir_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -34,6 +36,7 @@ def run(args: argparse.Namespace) -> int:
     from hyperskin_lit.networks import load_model
     from hyperskin_lit.progress import note
 
+    import_models(args.config_dir)
     model = load_model(args.model)
     inputs = find_inputs(args.inputs, args.infrared, model.signature.channels)
     jobs = plan_outputs(inputs, args.out, FORMATS[args.format])

@@ -11,7 +11,7 @@ from hydra.utils import get_class
 from omegaconf import DictConfig, OmegaConf
 
 from hyperskin_lit import ranks
-from hyperskin_lit.cli.building import build, build_data, checked, folder_of
+from hyperskin_lit.cli.building import build, build_data, build_model, checked, folder_of
 from hyperskin_lit.cli.departures import departures
 from hyperskin_lit.cli.job import Job
 from hyperskin_lit.cli.results import data_notes, report
@@ -115,8 +115,7 @@ def _network(config: DictConfig, data: PairedData, schedules: dict[str, Schedule
     unused: dict[str, Any] = (
         {"misr_width": 0} if "misr" in config.model.stages and "misr" not in schedules else {}
     )
-    model = build(config.model.network, "model.network", signature=data.signature(), **unused)
-    assert isinstance(model, Reconstructor)
+    model = build_model(config, data.signature(), **unused)
     smallest = min((pair for pairs in data.pairs.values() for pair in pairs), key=lambda pair: min(pair.size))
     if min(smallest.size) < 2 * model.stride:
         raise ConfigError(

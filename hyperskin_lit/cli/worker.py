@@ -15,24 +15,26 @@ from hyperskin_lit.termination import on_sigterm, stop_now
 
 def main(folder: Path) -> None:
     if hasattr(signal, "SIGUSR2"):
-        signal.signal(
-            signal.SIGUSR2, signal.SIG_IGN
-        )  # SLURM's call to requeue, which submitit alone answers.
+        # SLURM's call to requeue, which submitit alone answers.
+        signal.signal(signal.SIGUSR2, signal.SIG_IGN)
     threading.Thread(target=_die_with_parent, daemon=True).start()
 
     from hydra import initialize_config_module
 
     from hyperskin_lit import progress, ranks
+    from hyperskin_lit.cli.config_dir import CONFIGS, search_for_configs
     from hyperskin_lit.cli.job import USERS_ERRORS
 
     job, rendezvous = pickle.loads((folder / "job").read_bytes())
     progress.speak_for(job.name, quiet=os.environ["RANK"] != "0")
+    if job.config_dir:
+        search_for_configs(job.config_dir)
     alone, on_gpus = os.environ["WORLD_SIZE"] == "1", bool(os.environ["CUDA_VISIBLE_DEVICES"])
     try:
         with (
             on_sigterm(stop_now),
             nullcontext() if alone else ranks.joined(rendezvous, on_gpus),
-            initialize_config_module("hyperskin_lit.conf", version_base="1.3"),
+            initialize_config_module(CONFIGS, version_base="1.3"),
         ):
             job.run()
     except BaseException as error:

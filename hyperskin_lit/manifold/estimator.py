@@ -17,7 +17,7 @@ from hyperskin_lit.manifold.frames import Frames
 from hyperskin_lit.manifold.graph import bridged, similarity_graph, temporal_graph
 from hyperskin_lit.manifold.neighbours import Neighbours, distinct
 from hyperskin_lit.manifold.sources import Stack
-from hyperskin_lit.manifold.spectral import diffusion_map, extend, laplacian_eigenmap
+from hyperskin_lit.manifold.spectral import diffusion_map, extend, laplacian_eigenmap, require_solver
 from hyperskin_lit.manifold.view import View, thumbnails_of
 
 SPECTRAL = {"laplacian": laplacian_eigenmap, "diffusion": diffusion_map}
@@ -108,6 +108,8 @@ class VideoManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
                 raise ConfigError(f"{name} must be a whole number from {least} up, not {value!r}.")
         if self.temporal > LONGEST_WINDOW:
             raise ConfigError(f"temporal must be at most {LONGEST_WINDOW} frames, not {self.temporal}.")
+        if self.method in SPECTRAL:
+            require_solver(frames)
         if self.temporal and self.method not in SPECTRAL:
             raise ConfigError(f"{self.method} cannot join neighbours in time. Choose laplacian or diffusion.")
         if self.method in ("isomap", "lle") and frames > DENSE_FRAMES:

@@ -8,6 +8,7 @@ import numpy as np
 from hyperskin_lit.cubes import is_photo, list_images, read_cube
 from hyperskin_lit.cubes.cube import REAL_KINDS, sides
 from hyperskin_lit.errors import FileError, HyperskinError
+from hyperskin_lit.extras import require
 from hyperskin_lit.manifold.frames import SAMPLE_SIZE, Frames
 from hyperskin_lit.manifold.pictures import as_picture, reading_shape, resized
 
@@ -24,6 +25,7 @@ def open_frames(path: str | Path) -> Frames:
         return Folder(path)
     if path.suffix.lower() == ".npy":
         return StackFile(path)
+    require("av", f"Reading {path} as a video")
     from hyperskin_lit.manifold.video import Video
 
     return Video(path)

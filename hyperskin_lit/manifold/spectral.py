@@ -7,6 +7,7 @@ from scipy import linalg, sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import LinearOperator, eigsh, lobpcg, splu
 
+from hyperskin_lit.extras import require
 from hyperskin_lit.manifold.graph import closeness
 
 DENSE_NODES = 200
@@ -17,6 +18,12 @@ TOLERANCE = 1e-7
 ITERATIONS = 200
 STRONG_EDGE = 0.15  # Multigrid coarsens only along these, which keeps its coarse levels sparse.
 DIFFUSION_STEPS = 8
+
+
+def require_solver(nodes: int) -> None:
+    """Ask for multigrid, before a graph is built, if one of so many nodes could be too full to factor."""
+    if nodes**3 / 3 > FACTORING_STEPS:
+        require("pyamg", f"An eigenmap of {nodes:,} points")
 
 
 def laplacian_eigenmap(graph: sparse.csr_array, dimensions: int) -> tuple[np.ndarray, np.ndarray]:
@@ -104,6 +111,7 @@ def _by_factors(matrix: sparse.csr_array, null: np.ndarray, count: int) -> tuple
 
 def _by_multigrid(matrix: sparse.csr_array, null: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Run LOBPCG, preconditioned by algebraic multigrid, in memory that grows only with the edges."""
+    require_solver(len(null))
     from pyamg import smoothed_aggregation_solver
 
     matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
@@ -116,9 +124,8 @@ def _by_multigrid(matrix: sparse.csr_array, null: np.ndarray, count: int) -> tup
         max_coarse=DENSE_NODES,
     )
     start = np.random.default_rng(0).normal(size=(len(null), count))
-    with warnings.catch_warnings(
-        action="ignore", category=UserWarning
-    ):  # Just short of the tolerance will do.
+    # Just short of the tolerance will do.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
         return lobpcg(
             matrix,
             start,

@@ -1,17 +1,17 @@
 """Model files: tensors and a JSON description, never code."""
 
 import json
-import pkgutil
 from dataclasses import asdict
-from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from hyperskin_lit.errors import FileError
+from hyperskin_lit.errors import ConfigError, FileError
 from hyperskin_lit.files import atomic
+from hyperskin_lit.networks.discovery import import_networks
 from hyperskin_lit.networks.reconstructor import Reconstructor
 from hyperskin_lit.networks.signature import Signature
 
@@ -37,6 +37,18 @@ def save_model(model: Reconstructor, path: Path) -> None:
         partial.write_bytes(save(tensors, {METADATA_KEY: json.dumps(description)}))
 
 
+def check_storable(model: Reconstructor) -> None:
+    """Refuse, before it is trained, a model that its own file would not bring back."""
+    try:
+        settings = json.loads(json.dumps(model.settings))
+        _rebuilt(type(model), model.signature, settings, model.state_dict())
+    except (TypeError, RuntimeError) as error:
+        raise ConfigError(
+            f"{type(model).__name__} could not be opened once saved ({_gist(error)}). Pass all its arguments "
+            "after `signature` to Reconstructor.__init__, by name and as JSON values."
+        ) from error
+
+
 def model_path(path: str | Path) -> Path:
     """Return the model file that `path` means: itself, or the one in a run's folder."""
     path = Path(path).expanduser()
@@ -58,14 +70,34 @@ def load_model(path: str | Path) -> Reconstructor:
     if version != FORMAT_VERSION:
         raise FileError(f"{path} has format version {version}. Upgrade hyperskin_lit to open it.")
 
-    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        import_module(f"{__package__}.{module.name}")
+    import_networks()
     name = description["architecture"]
     if name not in Reconstructor.architectures:
-        raise FileError(f"{path} is a {name!r} model. Import the module that defines it, or upgrade.")
+        raise FileError(
+            f"{path} is a {name!r} model, which is not built in. Import the module that defines it: give "
+            "--config-dir as in training, or in Python call add_networks. Or else upgrade hyperskin_lit."
+        )
     signature = description["signature"]
     signature.update({key: tuple(value) for key, value in signature.items() if isinstance(value, list)})
-    with torch.random.fork_rng(devices=[]):
-        model = Reconstructor.architectures[name](Signature(**signature), **description["settings"])
-    model.load_state_dict(tensors)
+    kind = Reconstructor.architectures[name]
+    try:
+        model = _rebuilt(kind, Signature(**signature), description["settings"], tensors)
+    except (TypeError, RuntimeError) as error:
+        raise FileError(
+            f"{path} does not fit the class {kind.__name__} ({_gist(error)}). Use the code that trained it."
+        ) from error
     return model.eval().requires_grad_(False)
+
+
+def _rebuilt(
+    kind: type[Reconstructor], signature: Signature, settings: dict[str, Any], tensors: dict[str, Any]
+) -> Reconstructor:
+    with torch.random.fork_rng(devices=[]):
+        model = kind(signature, **settings)
+    model.load_state_dict({name.replace(COMPILED_PREFIX, ""): tensor for name, tensor in tensors.items()})
+    return model
+
+
+def _gist(error: Exception) -> str:
+    """Return the last line of an error: torch gives one to each weight that does not fit."""
+    return str(error).strip().rpartition("\n")[2].strip(" \t.")[:200]

@@ -1,0 +1,21 @@
+# @package _global_
+# A start for a new model: one stage, from MSI crops to the cube. hyperskin_lit/stages/schedule.py describes each key.
+
+model:
+  stages:
+    direct: hyperskin_lit.stages.direct.DirectStage
+
+recipe:
+  direct:
+    epochs: 40
+    share: 1
+    batch: 8
+    stack: ${.batch}
+    crop: 32
+    exposure: 2.5
+    shuffle: true
+    optimizer:
+      _target_: torch.optim.Adam
+    learning_rate: 0.002
+    anneal: true
+    loss: {sam: 1, l1: 3}
