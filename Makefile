@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint bench table1 table2 variants figures
+.PHONY: install demo test test-install lint bench table1 table2 variants figures
 
 install: $(INSTALLED)
 
@@ -16,6 +16,9 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest
+
+test-install: $(INSTALLED)
+	$(BIN)/pytest -m install tests/package
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -18,3 +19,19 @@ def shared():
 @pytest.fixture(autouse=True)
 def _own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("HYPERSKIN_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def own_networks(monkeypatch):
+    """Forget afterwards the networks that the test adds."""
+    from hyperskin_lit import networks
+    from hyperskin_lit.networks.discovery import import_networks
+
+    import_networks()
+    monkeypatch.setattr(networks, "__path__", list(networks.__path__))
+    monkeypatch.setattr(networks.Reconstructor, "architectures", dict(networks.Reconstructor.architectures))
+    before = set(sys.modules)
+    yield
+    for name in set(sys.modules) - before:
+        if name.startswith(f"{networks.__name__}."):
+            del sys.modules[name]

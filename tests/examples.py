@@ -17,6 +17,8 @@ CHALLENGE = {
 }
 PEOPLE = {"train": (1, 2, 3), "test": (9,)}
 
+SMALL_PHANTOM = ["data.people=3", "data.test_people=1", "data.size=32"]
+
 TINY = [
     "recipe.network.matching_width=8",
     "recipe.network.inverse_widths=[6,4]",

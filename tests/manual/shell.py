@@ -1,0 +1,109 @@
+"""Run the manual's shell commands or, where that would take minutes or a cluster, check their arguments."""
+
+import argparse
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tomllib
+from importlib import import_module
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+from hydra import compose, initialize_config_module
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from omegaconf import OmegaConf
+
+from hyperskin_lit.cli.config_dir import CONFIGS, split_config_dir
+from hyperskin_lit.cli.launch import quoted
+from hyperskin_lit.cli.main import EXPERIMENTS, main
+from tests.examples import SMALL_PHANTOM
+from tests.manual.pages import ROOT
+
+NEED_LARGE_FILES = ("import-weights", "report")
+NOT_OURS = ("cd", "export", "git", "source")
+
+
+class Parsed(BaseException):
+    """A program has accepted its arguments."""
+
+
+def check(words):
+    """Check one command, in the working folder."""
+    while re.fullmatch(r"[A-Z_]+=.*", words[0]):
+        words = words[1:]
+    match [Path(words[0]).name if words[0].startswith(".venv/") else words[0], *words[1:]]:
+        case ["hyperskin", command, *arguments] if command in EXPERIMENTS:
+            _experiment(command, arguments)
+        case ["hyperskin", command, *arguments] if command in NEED_LARGE_FILES:
+            _parse_only(lambda: main([command, *arguments]))
+        case ["hyperskin", *arguments]:
+            assert main(arguments) == 0
+        case ["python", "-m", module, *arguments]:
+            program = import_module(module)
+            if hasattr(program, "__path__"):
+                program = import_module(f"{module}.__main__")
+            with patch.object(sys, "argv", [module, *arguments]):
+                _parse_only(program.main)
+        case ["make", *arguments]:
+            _make(arguments)
+        case ["pip", *arguments]:
+            project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+            for extras in re.findall(r"\[(.*?)\]", " ".join(arguments)):
+                assert set(extras.split(",")) <= project["optional-dependencies"].keys()
+        case [program, *_] if program in NOT_OURS:
+            pass
+        case _:
+            assert all("=" in word for word in words), f"{__file__} does not know this program."
+            OverridesParser.create().parse_overrides(words)
+
+
+def _experiment(command, arguments):
+    """Run a command with configs of the page's own, on a small phantom. Compose any other."""
+    if split_config_dir(arguments)[0]:
+        assert main([command, *arguments, *SMALL_PHANTOM, *["budget=0.2"] * (command == "train")]) == 0
+    else:
+        for config in _configs(command, arguments):
+            assert not OmegaConf.missing_keys(config)
+
+
+def _configs(command, arguments):
+    """Yield enough of a command's jobs to show each swept value."""
+    overrides = OverridesParser.create().parse_overrides([quoted(x) for x in arguments if x != "-m"])
+    choices = [
+        [f"{x.get_key_element()}={value}" for value in x.sweep_string_iterator()]
+        if x.is_sweep_override()
+        else [x.input_line]
+        for x in overrides
+    ]
+    jobs = max(map(len, choices), default=1)
+    with initialize_config_module(CONFIGS, version_base="1.3"):
+        for job in range(jobs):
+            config = compose(command, [x[job % len(x)] for x in choices], return_hydra_config=True)
+            assert jobs == 1 or "-m" in arguments or config.hydra.mode is not None, "A sweep needs -m."
+            yield OmegaConf.masked_copy(config, [key for key in config if key != "hydra"])
+
+
+def _make(arguments):
+    for name in ("Makefile", "pyproject.toml", "constraints.txt"):
+        shutil.copy(ROOT / name, name)
+    subprocess.run(["make", "--dry-run", *arguments], check=True, capture_output=True)
+    variables = dict(argument.split("=", 1) for argument in arguments if "=" in argument)
+    assert variables.keys() <= set(re.findall(r"\w+", Path("Makefile").read_text()))
+    if (overrides := shlex.split(variables.get("ARGS", ""))) and "..." not in overrides:
+        assert list(_configs("train", overrides))
+
+
+def _parse_only(program):
+    def stopping(parse):
+        def stop(*arguments):
+            parse(*arguments)
+            raise Parsed
+
+        return stop
+
+    parser, names = argparse.ArgumentParser, ("parse_args", "parse_intermixed_args")
+    with patch.multiple(parser, **{x: stopping(getattr(parser, x)) for x in names}), pytest.raises(Parsed):
+        program()
