@@ -11,11 +11,13 @@ from omegaconf.errors import OmegaConfBaseException
 
 from hyperskin_lit.cache import ArrayCache, cache_root, digest
 from hyperskin_lit.cli.job import DEFAULT_OUT
+from hyperskin_lit.cli.model_checks import check_output
 from hyperskin_lit.data.module import PairedData
 from hyperskin_lit.errors import ConfigError, HyperskinError
 from hyperskin_lit.networks import Reconstructor, Signature
 from hyperskin_lit.networks.storage import check_storable
 from hyperskin_lit.precision import best_device
+from hyperskin_lit.stages.direct import DirectStage
 from hyperskin_lit.stages.run_folder import RunFolder, deciding_settings
 
 T = TypeVar("T")
@@ -60,10 +62,20 @@ def build_data(config: DictConfig, model: Signature | None = None) -> PairedData
 
 
 def build_model(config: DictConfig, signature: Signature, **arguments: Any) -> Reconstructor:
-    """Make the network, and check that its model file will open."""
-    model = build(config.model.network, "model.network", signature=signature, **arguments)
+    """Make the network, and check that it can be trained and that its model file will open."""
+    try:
+        model = build(config.model.network, "model.network", signature=signature, **arguments)
+    except ConfigError as error:
+        if isinstance(error.__cause__ and error.__cause__.__cause__, ImportError):
+            raise ConfigError(
+                f"{config.model.network._target_} cannot be imported. A class in networks/FILE.py, in the "
+                "package or under --config-dir, is hyperskin_lit.networks.FILE.CLASS."
+            ) from error
+        raise
     if not isinstance(model, Reconstructor):
         raise ConfigError(f"{type(model).__name__} must subclass hyperskin_lit.networks.Reconstructor.")
+    if f"{DirectStage.__module__}.{DirectStage.__name__}" in config.model.stages.values():
+        check_output(model)
     check_storable(model)
     return model
 

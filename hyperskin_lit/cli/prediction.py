@@ -87,7 +87,10 @@ def _read_input(source: Input, model: Reconstructor, reading: Reading) -> Tensor
         if signature.channels in data.shape[:2]:
             remedy = f"If they are its axis {data.shape.index(signature.channels)}, say so with --band-axis."
         elif data.shape[2] == COLOURS == signature.channels - 1:
-            remedy = f"Put its infrared image beside it as {image_name(path)}_ir.png, or give --infrared."
+            remedy = (
+                f"Put its infrared image beside it as {image_name(path)}_ir.png, or give --infrared. "
+                "A model for photos alone is trained with data.infrared=false or data.task=rgb."
+            )
         raise FileError(
             f"{path} has {data.shape[2]} channels, but the model takes {signature.channels}. {remedy}"
         )

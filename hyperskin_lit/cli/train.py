@@ -14,6 +14,7 @@ from hyperskin_lit import ranks
 from hyperskin_lit.cli.building import build, build_data, build_model, checked, folder_of
 from hyperskin_lit.cli.departures import departures
 from hyperskin_lit.cli.job import Job
+from hyperskin_lit.cli.model_checks import check_config
 from hyperskin_lit.cli.results import data_notes, report
 from hyperskin_lit.cli.sweep import SHARED_FOLDER
 from hyperskin_lit.cli.tracking import tracking
@@ -49,6 +50,7 @@ class Options:
 
 def run(job: Job) -> None:
     config = job.config
+    check_config(config)
     options = checked(Options, OmegaConf.masked_copy(config, list(Options.__annotations__)), "")
     schedules = {
         name: checked(Schedule, config.recipe[name], f"recipe.{name}.")

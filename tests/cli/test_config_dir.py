@@ -11,7 +11,7 @@ from hyperskin_lit.cli.main import main
 from tests.examples import scene, write_image, write_set
 from tests.manual.pages import write_own_model
 
-NETWORK = Path("mine/networks/tiny.py")
+NETWORK, CONFIG = Path("mine/networks/tiny.py"), Path("mine/model/tiny.yaml")
 TRAIN = ["train", "data=hyperskin", "data.root=set", "model=tiny", "recipe.direct.epochs=0.1", "out=a"]
 MINE = ["--config-dir", "mine"]
 
@@ -26,8 +26,8 @@ def _own_folder(tmp_path, monkeypatch):
 
 
 def edit(old, new):
-    assert old in NETWORK.read_text()
-    NETWORK.write_text(NETWORK.read_text().replace(old, new))
+    [file] = [file for file in (NETWORK, CONFIG) if old in file.read_text()]
+    file.write_text(file.read_text().replace(old, new))
 
 
 def forget():
@@ -58,13 +58,24 @@ def test_a_model_opens_only_with_the_code_that_the_user_names(capsys):
         ('{"width": width}', "{}", "Pass all its arguments"),
         ('{"width": width}', '{"width": 8}', "Pass all its arguments"),
         ('architecture="tiny"', 'architecture="linear"', "both have architecture='linear'"),
+        ("def reconstruct", "def forward", "in place of `forward`"),
+        ("len(signature.output_bands)", "2", "gives (1, 2, 32, 32)"),
+        (", padding=1", "", "Keep the height and width"),
+        ("hyperskin_lit.networks.tiny.Tiny", "tiny.Tiny", "is hyperskin_lit.networks.FILE.CLASS"),
+        ("# @package _global_", "", "gives no model.name"),
+        ("  - /shared/direct\n", "", "gives no model.stages"),
     ],
 )
-def test_a_model_that_would_not_open_is_refused_before_training(old, new, message, capsys):
+def test_a_faulty_model_is_refused_before_training(old, new, message, capsys):
     edit(old, new)
-    assert main([*TRAIN, *MINE]) == 1
+    assert main([*(x for x in TRAIN if not x.startswith("recipe")), *MINE]) == 1
     assert message in capsys.readouterr().err
     assert not Path("a/logs").exists()
+
+
+def test_a_model_whose_stages_have_no_schedule_is_refused(capsys):
+    assert main([*TRAIN, *MINE, "~recipe.direct"]) == 1
+    assert "no schedule for direct" in capsys.readouterr().err
 
 
 def test_a_file_with_a_built_in_modules_name_is_refused(capsys):
