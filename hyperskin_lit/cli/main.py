@@ -4,13 +4,14 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from hyperskin_lit.cli import cache, import_weights, inspect, manifold, predict, score
+from hyperskin_lit.cli import cache, import_weights, inspect, manifold, predict, report, score
 from hyperskin_lit.errors import TERMINATED, HyperskinError, Terminated
 
 FILE_COMMANDS = {
     "predict": predict,
     "score": score,
     "inspect": inspect,
+    "report": report,
     "manifold": manifold,
     "import-weights": import_weights,
     "cache": cache,

@@ -1,7 +1,6 @@
 """Score a run's models, write its results and print them."""
 
 import json
-from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,12 +15,12 @@ from hyperskin_lit.data.module import PairedData
 from hyperskin_lit.data.records import Split
 from hyperskin_lit.data.samples import WholeImage
 from hyperskin_lit.files import write_text
-from hyperskin_lit.metrics import ImageInfo, ImageScore, summarise
+from hyperskin_lit.metrics import ImageScore, summarise
 from hyperskin_lit.networks import Reconstructor, Signature
-from hyperskin_lit.reports import Example, score_table, shrink, write_per_image, write_picture, write_report
+from hyperskin_lit.reports import Example, score_table, write_per_image, write_picture, write_report
+from hyperskin_lit.reports.runs import METRICS_FILE, per_image_file
+from hyperskin_lit.reports.selection import Selection, Selector
 from hyperskin_lit.stages.evaluation import evaluate
-
-PICTURED_PEOPLE = 3
 
 
 def data_notes(data: PairedData, model: Signature) -> list[str]:
@@ -85,8 +84,8 @@ def report(
     metrics: dict[str, Any] = {"model": own, "synthetic": data.synthetic, "notes": list(notes), **facts}
     splits = [split for split in splits if data.pairs[split]]
     for split in splits:
-        scores, examples = _scored(models, data, split)
-        rows = {name: summarise(images, wavelengths) for name, images in scores.items()}
+        scores, selection = _scored(models, data, split, wavelengths)
+        rows = {name: summarise(images, wavelengths, selection.tones) for name, images in scores.items()}
         metrics[split], metrics["scored"] = rows[own], scored_digest(data, split)
         for name in baselines:
             metrics.setdefault("baselines", {}).setdefault(name, {})[split] = rows[name]
@@ -98,36 +97,26 @@ def report(
         label = f"{data.label} (synthetic)" if data.synthetic else data.label
         title = f"{label}, {splits[-1]} split, {len(scores[own])} images"
         for name, images in scores.items():
-            write_per_image(out / ("per_image.csv" if name == own else f"per_image_{name}.csv"), images)
+            write_per_image(per_image_file(out, None if name == own else name), images)
+        examples = [selection.examples[info] for info in selection.first]
         write_picture(picture, examples, wavelengths, f"{own} on {title}")
-        write_report(
-            out / "report.html",
-            title=f"{own} on {title}",
-            notes=notes,
-            rows=rows,
-            images=scores[own],
-            picture=picture,
-            config=(out / "config.yaml").read_text(encoding="utf-8"),
+        page = write_report(
+            out, scored=title, notes=notes, rows=rows, images=scores[own], selection=selection
         )
         rich.print(score_table(rows, title))
-        print(f"Picture: {picture}\nReport:  {out / 'report.html'}")
-    write_text(out / "metrics.json", json.dumps(metrics, indent=2, allow_nan=False))
+        print(f"Picture: {picture}\nReport:  {page}")
+    write_text(out / METRICS_FILE, json.dumps(metrics, indent=2, allow_nan=False))
     return Results(metrics, splits[-1], scores[own], examples, picture) if splits else None
 
 
 def _scored(
-    models: Mapping[str, Reconstructor], data: PairedData, split: Split
-) -> tuple[dict[str, list[ImageScore]], list[Example]]:
-    """Score a split, and keep the first image of each of its first few people."""
-    firsts: dict[str, ImageInfo] = {}
-    for pair in data.pairs[split]:
-        firsts.setdefault(pair.info.subject, pair.info)
-    pictured, kept = list(firsts.values())[:PICTURED_PEOPLE], {}
+    models: Mapping[str, Reconstructor], data: PairedData, split: Split, wavelengths: Sequence[float] | None
+) -> tuple[dict[str, list[ImageScore]], Selection]:
+    """Score a split, and keep what the report shows of the first model."""
+    selector = Selector((pair.info for pair in data.pairs[split]), wavelengths)
 
-    def keep(image: WholeImage, predicted: Tensor) -> None:
-        if image.info in pictured:
-            kept[image.info] = shrink(Example(image.info.name, image.msi, predicted, image.cube, image.mask))
+    def keep(image: WholeImage, predicted: Tensor, score: ImageScore) -> None:
+        selector.add(Example(image.info.name, image.msi, predicted, image.cube, image.mask), score)
 
     scores = evaluate(models, data, split, keep)
-    examples = ChainMap(*ranks.gathered(kept))
-    return scores, [examples[info] for info in pictured]
+    return scores, selector.selection(next(iter(scores.values())))

@@ -18,6 +18,7 @@ from hyperskin_lit.cli.job import Job
 from hyperskin_lit.cli.results import Results
 from hyperskin_lit.errors import TERMINATED, ConfigError, Terminated
 from hyperskin_lit.files import write_text
+from hyperskin_lit.reports.curves import LOGS
 from hyperskin_lit.reports.dashboard import log_results
 
 
@@ -52,7 +53,7 @@ class Tracker:
         """Return the loggers of one stage. Only the first process logs."""
         if ranks.rank():
             return []
-        local: dict[str, Any] = {"save_dir": self.folder / "logs", "name": stage}
+        local: dict[str, Any] = {"save_dir": self.folder / LOGS, "name": stage}
         if self.run is None:
             return [build(self.job.config.logger, "logger", **local)]
         self.run.define_metric(f"{stage}/step", hidden=True)

@@ -1,7 +1,7 @@
-"""Means over images: overall, and by person, camera and band."""
+"""Means over images: overall, and by person, skin tone, camera and band."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean, pstdev
 from typing import Any
 
@@ -9,22 +9,44 @@ import numpy as np
 
 from hyperskin_lit.errors import DatasetError
 from hyperskin_lit.metrics.image import BAND_METRICS, METRICS, ImageScore
+from hyperskin_lit.metrics.skin_tone import TONES, UNDEFINED, SkinTone
 
 
-def summarise(images: Sequence[ImageScore], wavelengths: Sequence[float] | None) -> dict[str, Any]:
+def summarise(
+    images: Sequence[ImageScore],
+    wavelengths: Sequence[float] | None,
+    tones: Mapping[str, SkinTone] | None = None,
+) -> dict[str, Any]:
     """Return each metric's mean and population deviation over `images`, ready for strict JSON.
 
     `by_subject` and `by_camera` hold the same for each group; images of an unknown camera are under "".
     `by_band` holds `wavelengths` (nm, or None) and, for each of `BAND_METRICS`, a list of means.
+
+    Args:
+        tones: of each person. They add `by_skin_tone`, and each person's `ita`.
     """
     if not images:
         raise DatasetError("No image was scored. Check that the split holds images.")
     by_band = {key: np.mean([image.by_band[key] for image in images], 0).tolist() for key in BAND_METRICS}
-    return {
+    summary = {
         **_overall(images),
         "by_subject": _grouped(images, "subject"),
         "by_camera": _grouped(images, "camera"),
         "by_band": {"wavelengths": None if wavelengths is None else list(map(float, wavelengths)), **by_band},
+    }
+    if tones is not None:
+        summary["by_skin_tone"] = _by_skin_tone(images, tones)
+        for person, scores in summary["by_subject"].items():
+            scores["ita"] = tones[person].angle
+    return summary
+
+
+def _by_skin_tone(images: Sequence[ImageScore], tones: Mapping[str, SkinTone]) -> dict[str, dict[str, Any]]:
+    groups = {name: [x for x in images if tones[x.info.subject].name == name] for name in (*TONES, UNDEFINED)}
+    return {
+        name: {**_overall(group), "people": len({image.info.subject for image in group})}
+        for name, group in groups.items()
+        if group
     }
 
 

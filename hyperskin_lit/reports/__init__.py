@@ -1,4 +1,4 @@
-"""Tables, pictures and the HTML report of a run. matplotlib loads only when something is drawn."""
+"""Tables, pictures and HTML reports. matplotlib loads only when something is drawn."""
 
 from hyperskin_lit.reports.example import Example, shrink
 from hyperskin_lit.reports.page import write_report

@@ -27,12 +27,12 @@ class Entry:
         """Return (seeds, images)."""
         return np.stack([run.scores[measure] for run in self.runs])
 
-    def less(self, other: "Entry", measure: str) -> Difference | None:
+    def less(self, other: "Entry", measure: str, fewest_people: int = FEWEST_PEOPLE) -> Difference | None:
         """Return the paired difference, or None where a run or a score is lacking."""
         if not (self.runs and other.runs):
             return None
         people = [image.subject for image in self.runs[0].images]
-        found = difference(self.scores(measure), other.scores(measure), people)
+        found = difference(self.scores(measure), other.scores(measure), people, fewest_people)
         return None if np.isnan(found.mean) else found
 
 
@@ -42,13 +42,20 @@ def difference_cells(found: Difference | None) -> list[Cell]:
 
 
 def comparison(
-    name: str, caption: str, entries: Sequence[Entry], baseline: Entry, sam: str, others: Sequence[str]
+    name: str,
+    caption: str,
+    entries: Sequence[Entry],
+    baseline: Entry,
+    sam: str,
+    others: Sequence[str],
+    fewest_people: int = FEWEST_PEOPLE,
 ) -> Sheet:
     """Lay out one row an entry. The caption gains the images that were scored.
 
     Args:
         sam: `sam` or `sam_official`, which is given with its spreads and its difference from `baseline`.
         others: the measures of which only the mean is given.
+        fewest_people: with fewer there are no intervals.
     """
     runs = [run for entry in entries for run in entry.runs]
     if any((run.split, run.images) != (runs[0].split, runs[0].images) for run in runs):
@@ -66,8 +73,8 @@ def comparison(
     if runs:
         people = len({image.subject for image in runs[0].images})
         caption += f" Split: {runs[0].split}; images: {len(runs[0].images)}; people or scenes: {people}."
-        if people < FEWEST_PEOPLE:
-            notes.append(f"No intervals: resampling needs {FEWEST_PEOPLE} people, and there are {people}.")
+        if people < fewest_people:
+            notes.append(f"No intervals: resampling needs {fewest_people} people, and there are {people}.")
         for note in dict.fromkeys(note for run in runs for note in run.notes):
             labels = [entry.label for entry in entries if any(note in run.notes for run in entry.runs)]
             notes.append(note if all(note in run.notes for run in runs) else f"{', '.join(labels)}: {note}")
@@ -79,19 +86,20 @@ def comparison(
         INTERVAL,
         *(Column(STEP_LABEL if measure == "step" else LABELS[measure], (measure,)) for measure in others),
     ]
+    missing = [MISSING] * len(columns[1:])
     rows = [
-        [entry.label, *(_cells(entry, baseline, sam, others) if entry.runs else [MISSING] * len(columns[1:]))]
+        [entry.label, *(_cells(entry, baseline, sam, others, fewest_people) if entry.runs else missing)]
         for entry in entries
     ]
     return Sheet(name, caption, columns, rows, notes)
 
 
-def _cells(entry: Entry, baseline: Entry, sam: str, others: Sequence[str]) -> list[Cell]:
+def _cells(entry: Entry, baseline: Entry, sam: str, others: Sequence[str], fewest_people: int) -> list[Cell]:
     angles = entry.scores(sam)
     return [
         _numbers(angles.mean(), angles.std(1).mean()),
         _numbers(angles.mean(1).std(ddof=1)) if len(angles) > 1 else UNDEFINED,
-        *(["", ""] if entry is baseline else difference_cells(entry.less(baseline, sam))),
+        *(["", ""] if entry is baseline else difference_cells(entry.less(baseline, sam, fewest_people))),
         *(_numbers(entry.scores(measure).mean()) for measure in others),
     ]
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hyperskin_lit.metrics import BAND_METRICS, ImageScore
+from hyperskin_lit.reports.charts import band_places
 from hyperskin_lit.reports.example import Example
 from hyperskin_lit.reports.tables import per_image_rows
 
@@ -32,7 +33,7 @@ def log_results(
 
     by_band = metrics[split]["by_band"]
     axis = "wavelength (nm)" if by_band["wavelengths"] else "band"
-    places = by_band["wavelengths"] or list(range(len(by_band["rmse"])))
+    places = band_places(by_band)
     rows = [list(row) for row in zip(places, *(by_band[metric] for metric in BAND_METRICS), strict=True)]
     errors = wandb.Table(columns=[axis, *BAND_METRICS], data=rows)
     spectra = {

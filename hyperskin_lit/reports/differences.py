@@ -58,24 +58,26 @@ class Difference:
         return "failed" if min(bounds) > 0 else "inconclusive"
 
 
-def difference(scores: np.ndarray, baseline: np.ndarray, people: Sequence[str]) -> Difference:
-    """Compare two models, pairing their scores by image and by seed.
+def difference(
+    scores: np.ndarray, baseline: np.ndarray, people: Sequence[str], fewest_people: int = FEWEST_PEOPLE
+) -> Difference:
+    """Compare two models, pairing their scores by image, and by seed if they have equally many.
 
     Args:
         scores: (seeds, images), like `baseline`. A model that has no seed gives one row.
         people: who is in each image.
+        fewest_people: with fewer there is no interval.
     """
-    paired = scores - baseline
+    paired = scores.mean(0) - baseline.mean(0)
+    varying = [scores - baseline] if len(scores) == len(baseline) else [scores, baseline]
+    margins = [_margin(x.mean(1).std() / math.sqrt(len(x)), len(x)) for x in varying if len(x) > 1]
     _, person = np.unique(people, return_inverse=True)
-    sums, counts = np.bincount(person, paired.mean(0)), np.bincount(person)
-    by_seed = paired.mean(1)
+    sums, counts = np.bincount(person, paired), np.bincount(person)
     return Difference(
         mean=float(paired.mean()),
         by_person=tuple((sums / counts).tolist()),
-        people_margin=_resampled_margin(sums, counts) if len(counts) >= FEWEST_PEOPLE else None,
-        seed_margin=_margin(by_seed.std() / math.sqrt(len(by_seed)), len(by_seed))
-        if by_seed[1:].size
-        else None,
+        people_margin=_resampled_margin(sums, counts) if len(counts) >= fewest_people else None,
+        seed_margin=math.hypot(*margins) if margins else None,
     )
 
 

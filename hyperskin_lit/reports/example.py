@@ -1,11 +1,18 @@
-"""A reconstruction kept for a picture."""
+"""A reconstruction kept to be looked at."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
+from hyperskin_lit.metrics import spectral_angle
+from hyperskin_lit.optics.colour import COLOURS, encode_gamma, to_srgb
+
 MAX_SIDE = 256
+BLUE_NM, RED_NM = 470, 620
+ANGLE_COLOURS, UNSCORED_GREY, LEAST_ANGLE_SCALE = "magma", 0.85, 0.01
 
 
 class Example(NamedTuple):
@@ -15,6 +22,7 @@ class Example(NamedTuple):
         msi: (channel, height, width), in linear light.
         predicted, truth: (band, height, width).
         mask: (height, width), boolean.
+        step: how far apart these pixels are in the whole image.
     """
 
     name: str
@@ -22,6 +30,7 @@ class Example(NamedTuple):
     predicted: Tensor
     truth: Tensor
     mask: Tensor | None
+    step: int = 1
 
 
 def shrink(example: Example) -> Example:
@@ -32,4 +41,33 @@ def shrink(example: Example) -> Example:
         return image.detach()[..., ::step, ::step].to("cpu", copy=True)
 
     msi, predicted, truth = (pick(cube).float() for cube in (example.msi, example.predicted, example.truth))
-    return Example(example.name, msi, predicted, truth, None if example.mask is None else pick(example.mask))
+    mask = None if example.mask is None else pick(example.mask)
+    return Example(example.name, msi, predicted, truth, mask, example.step * step)
+
+
+def photos_of(example: Example, wavelengths: Sequence[float] | None) -> dict[str, Tensor]:
+    """Return (height, width, 3) gamma-coded images in 0..1 by heading, the truth and its estimate last."""
+    channels = len(example.msi)
+    photos = {"Input": encode_gamma(example.msi[: COLOURS if channels >= COLOURS else 1])}
+    if channels > COLOURS:
+        photos["Input, infrared"] = encode_gamma(example.msi[COLOURS : COLOURS + 1])
+    for heading, cube in (("Truth", example.truth), ("Reconstruction", example.predicted)):
+        if wavelengths is not None and min(wavelengths) <= BLUE_NM and max(wavelengths) >= RED_NM:
+            photos[heading] = to_srgb(cube, torch.as_tensor(wavelengths))
+        else:
+            photos[f"{heading}, false colour"] = encode_gamma(cube[[-1, len(cube) // 2, 0]])
+    return {name: x.nan_to_num().clamp(0, 1).expand(3, -1, -1).permute(1, 2, 0) for name, x in photos.items()}
+
+
+def angle_map(example: Example) -> Tensor:
+    """Return the angles that count towards `sam`, and NaN elsewhere."""
+    scored = example.truth.any(0)
+    if example.mask is not None:
+        scored &= example.mask
+    return spectral_angle(example.predicted, example.truth, 0).where(scored, torch.nan)
+
+
+def angle_scale(maps: Sequence[Tensor]) -> float:
+    """Return where a colour scale that some maps share should end: at their 99th percentile."""
+    angles = torch.cat([angles.flatten() for angles in maps])
+    return max(angles.nanquantile(0.99).nan_to_num().item(), LEAST_ANGLE_SCALE)

@@ -1,73 +1,84 @@
-"""A run's report: one HTML file that needs no network and no scripts."""
+"""A run's report: one HTML file that needs no network."""
 
-import base64
-import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from hyperskin_lit.files import write_text
 from hyperskin_lit.metrics import BAND_METRICS, ImageScore
-from hyperskin_lit.reports.plotting import new_figure, spectral_axis
-from hyperskin_lit.reports.tables import LABELS, STEP_LABEL, cells, number
+from hyperskin_lit.metrics.skin_tone import TONES, SkinTone
+from hyperskin_lit.reports.charts import Chart, Point, Series, band_chart
+from hyperskin_lit.reports.curves import read_curve
+from hyperskin_lit.reports.markup import write_page
+from hyperskin_lit.reports.previews import previews
+from hyperskin_lit.reports.runs import read_facts, training_seconds
+from hyperskin_lit.reports.selection import Selection, worst_first
+from hyperskin_lit.reports.tables import LABELS, STEP_LABEL, number
+
+REPORT_FILE = "report.html"
 
 
 def write_report(
-    path: Path,
+    folder: Path,
     *,
-    title: str,
+    scored: str,
     notes: Sequence[str],
     rows: Mapping[str, dict[str, Any]],
     images: Sequence[ImageScore],
-    picture: Path,
-    config: str,
-) -> None:
-    """Write the report.
+    selection: Selection,
+) -> Path:
+    """Write the report into a run's folder, which gives it the config and the curves. Return its path.
 
     Args:
+        scored: says which images were scored.
         notes: what the reader must know before the scores.
-        rows: results of `summarise` by model name. The first is the run's model, which `images` are of.
-        picture: a PNG file, which is embedded.
+        rows: results of `summarise`, with skin tones, by model. The first is the one that `images` are of.
     """
-    templates = Environment(
-        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    templates.filters.update(cells=_cells, number=number, png_uri=_png_uri)
-    page = templates.get_template("report.html.jinja").render(
-        title=title,
+    model, own = next(iter(rows.items()))
+    shown = list(dict.fromkeys([*selection.first, *selection.worst]))
+    by_band = {name: summary["by_band"] for name, summary in rows.items()}
+    facts = read_facts(folder)
+    curves = {stage: read_curve(folder, stage) for stage in facts.get("steps", {})}
+    colours = {person: _css(tone) for person, tone in selection.tones.items()}
+    write_page(
+        folder / REPORT_FILE,
+        "run.html.jinja",
+        model=model,
+        own=own,
+        scored=scored,
         notes=notes,
         rows=rows,
-        images=images,
-        config=config,
+        images=worst_first(images),
+        scores={image.info: image for image in images},
+        selection=selection,
+        shown=shown,
+        viewer=previews([selection.examples[info] for info in shown], by_band[model]["wavelengths"]),
         labels={**LABELS, "step": STEP_LABEL},
-        picture=picture.read_bytes(),
-        band_chart=_band_chart(rows),
+        band_charts=[band_chart(by_band, metric) for metric in BAND_METRICS],
+        seconds=training_seconds(facts),
+        curves=[_loss_chart(stage, curve) for stage, curve in curves.items() if curve],
+        unlogged=[stage for stage, curve in curves.items() if not curve],
+        classes=TONES,
+        colours=colours,
+        tone_chart=_tone_chart(own["by_subject"], colours),
+        config=(folder / "config.yaml").read_text(encoding="utf-8"),
     )
-    write_text(path, page)
+    return folder / REPORT_FILE
 
 
-def _cells(summary: Mapping[str, Any]) -> list[str]:
-    return [*cells(summary), number(summary.get("step", {}).get("mean"), "step")]
+def _loss_chart(stage: str, curve: Sequence[tuple[float, float]]) -> Chart:
+    return Chart(x="Step", y=f"Loss of {stage}", series=[Series(name=stage, line=curve)], log="y")
 
 
-def _band_chart(rows: Mapping[str, dict[str, Any]]) -> bytes:
-    """Plot each metric against wavelength, a line a model, as a PNG."""
-    figure = new_figure(12, 3)
-    for axes, metric in zip(figure.subplots(1, len(BAND_METRICS)), BAND_METRICS, strict=True):
-        axes.set_title(LABELS[metric], fontsize=10)
-        for summary in rows.values():
-            values = summary["by_band"][metric]
-            positions = spectral_axis(axes, summary["by_band"]["wavelengths"], len(values))
-            axes.plot(positions, values, ".-", markersize=3)
-    legend = figure.legend(figure.axes[0].lines, list(rows), loc="outside right upper", frameon=False)
-    for name in legend.get_texts():
-        name.set_parse_math(False)
-    png = io.BytesIO()
-    figure.savefig(png, format="png")
-    return png.getvalue()
+def _tone_chart(people: Mapping[str, dict[str, Any]], colours: Mapping[str, str | None]) -> Chart | None:
+    points = [
+        Point(x=ita, y=sam, tip=f"{person}: {ita:.0f}°, {number(sam, 'sam')}", colour=colours[person])
+        for person, summary in people.items()
+        for ita, sam in [(summary["ita"], summary["sam"]["mean"])]
+        if ita is not None
+    ]
+    axis = "Individual typology angle (°), dark to light"
+    return Chart(x=axis, y=LABELS["sam"], series=[Series(name="People", points=points)]) if points else None
 
 
-def _png_uri(png: bytes) -> str:
-    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+def _css(tone: SkinTone) -> str | None:
+    return "#" + bytes(round(255 * value) for value in tone.colour).hex() if tone.colour else None

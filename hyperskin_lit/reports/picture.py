@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import torch
 from torch import Tensor
 
 from hyperskin_lit.files import atomic
-from hyperskin_lit.metrics import spectral_angle
-from hyperskin_lit.optics.colour import encode_gamma, to_srgb
-from hyperskin_lit.reports.example import Example
+from hyperskin_lit.reports.example import (
+    ANGLE_COLOURS,
+    UNSCORED_GREY,
+    Example,
+    angle_map,
+    angle_scale,
+    photos_of,
+)
 from hyperskin_lit.reports.plotting import new_figure, spectral_axis
 
 if TYPE_CHECKING:
@@ -18,7 +22,6 @@ if TYPE_CHECKING:
 
 PANEL_INCHES = 2.1
 SPECTRA_PANELS = 1.7
-BLUE_NM, RED_NM = 470, 620
 # Spectra are drawn at these quantiles of true brightness, so that the choice is blind to the error.
 PROBES = {"#56B4E9": 0.25, "#009E73": 0.6, "#D55E00": 0.95}
 
@@ -30,9 +33,9 @@ def write_picture(
 
     The SAM maps share one scale, which ends at their 99th percentile.
     """
-    photos = [_photos(example, wavelengths) for example in examples]
-    angle_maps = [_angle_map(example) for example in examples]
-    worst = torch.cat([angles.flatten() for angles in angle_maps]).nanquantile(0.99).nan_to_num().item()
+    photos = [photos_of(example, wavelengths) for example in examples]
+    angle_maps = [angle_map(example) for example in examples]
+    worst = angle_scale(angle_maps)
     widths = [*[1.0] * len(photos[0]), 1.0, SPECTRA_PANELS]
     figure = new_figure(PANEL_INCHES * sum(widths) + 1.4, PANEL_INCHES * len(examples) + 1)
     figure.suptitle(title, parse_math=False, fontweight="bold")
@@ -40,9 +43,9 @@ def write_picture(
 
     for row, example, shown, angles in zip(grid, examples, photos, angle_maps, strict=True):
         for axes, photo in zip(row, shown.values(), strict=False):
-            axes.imshow(photo.expand(3, -1, -1).permute(1, 2, 0).clamp(0, 1).numpy())
-        heat = row[-2].imshow(angles.numpy(), cmap="magma", vmin=0, vmax=max(worst, 0.01))
-        row[-2].set_facecolor("0.85")
+            axes.imshow(photo.numpy())
+        heat = row[-2].imshow(angles.numpy(), cmap=ANGLE_COLOURS, vmin=0, vmax=worst)
+        row[-2].set_facecolor(str(UNSCORED_GREY))
         for axes in row[:-1]:
             axes.set(xticks=[], yticks=[])
             axes.spines[:].set_visible(False)
@@ -58,28 +61,6 @@ def write_picture(
         figure.colorbar(heat, cax=axes.inset_axes((1.03, 0, 0.05, 1))).ax.tick_params(labelsize=8)
     with atomic(path) as partial:
         figure.savefig(partial)
-
-
-def _photos(example: Example, wavelengths: Sequence[float] | None) -> dict[str, Tensor]:
-    """Return gamma-coded images of one or three channels by heading, the truth and its estimate last."""
-    channels = len(example.msi)
-    photos = {"Input": encode_gamma(example.msi[: 3 if channels >= 3 else 1])}
-    if channels > 3:
-        photos["Input, infrared"] = encode_gamma(example.msi[3:4])
-    for heading, cube in (("Truth", example.truth), ("Reconstruction", example.predicted)):
-        if wavelengths is not None and min(wavelengths) <= BLUE_NM and max(wavelengths) >= RED_NM:
-            photos[heading] = to_srgb(cube, torch.as_tensor(wavelengths))
-        else:
-            photos[f"{heading}, false colour"] = encode_gamma(cube[[-1, len(cube) // 2, 0]])
-    return photos
-
-
-def _angle_map(example: Example) -> Tensor:
-    """Return the angles that count towards `sam`, and NaN elsewhere."""
-    scored = example.truth.any(0)
-    if example.mask is not None:
-        scored &= example.mask
-    return spectral_angle(example.predicted, example.truth, 0).where(scored, torch.nan)
 
 
 def _draw_spectra(

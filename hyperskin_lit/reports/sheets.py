@@ -52,7 +52,7 @@ class Sheet(NamedTuple):
 
 def as_markdown(sheet: Sheet) -> str:
     """Return the caption, a pipe table and a list of the notes."""
-    head, *body = (f"| {' | '.join(row)} |" for row in _shown(sheet, _markdown, minus="-"))
+    head, *body = (f"| {' | '.join(row)} |" for row in shown(sheet, _markdown, minus="-"))
     table = "\n".join([head, "|---" * len(sheet.columns) + "|", *body])
     notes = "\n".join(f"- {_markdown(note)}" for note in sheet.notes)
     return "\n\n".join(filter(None, [_markdown(sheet.caption), table, notes])) + "\n"
@@ -60,7 +60,7 @@ def as_markdown(sheet: Sheet) -> str:
 
 def as_latex(sheet: Sheet) -> str:
     """Return a `table` float that needs no package."""
-    head, *body = (" & ".join(row) + r" \\" for row in _shown(sheet, _latex, minus="$-$"))
+    head, *body = (" & ".join(row) + r" \\" for row in shown(sheet, _latex, minus="$-$"))
     lines = [
         r"\begin{table}",
         r"\centering\footnotesize",
@@ -97,8 +97,10 @@ def write_sheets(folder: Path, sheets: Sequence[Sheet]) -> Path:
     return markdown
 
 
-def _shown(sheet: Sheet, escape: Callable[[str], str], minus: str) -> Iterator[list[str]]:
-    """Yield the headings and then each row."""
+def shown(
+    sheet: Sheet, escape: Callable[[str], str] = str, minus: str = "\N{MINUS SIGN}"
+) -> Iterator[list[str]]:
+    """Yield the headings and then each row, as text."""
     yield [escape(column.heading) for column in sheet.columns]
     for row in sheet.rows:
         yield [

@@ -16,7 +16,7 @@ from hyperskin_lit.networks import Reconstructor, Signature
 from hyperskin_lit.networks.signature import recode
 from hyperskin_lit.progress import track
 
-Keep = Callable[[WholeImage, Tensor], None]
+Keep = Callable[[WholeImage, Tensor, ImageScore], None]
 
 
 def check_fit(model: Signature, data: Signature) -> None:
@@ -39,7 +39,7 @@ def evaluate(
 
     Args:
         keep: is shown each of this process's images, in linear light and with its true bands, and the
-            first model's cube.
+            first model's cube and score.
     """
     signature, device = data.signature(split), data.device
     for model in models.values():
@@ -52,8 +52,9 @@ def evaluate(
         for index, (name, model) in enumerate(models.items()):
             msi = recode(image.msi, signature.coding, model.signature.coding)
             [predicted] = model.to(device)(msi[None].to(device))
-            scores[name].update(predicted, truth, mask, image.info)
+            score = scores[name](predicted, truth, mask, image.info)
             if keep is not None and index == 0:
-                keep(image._replace(msi=recode(image.msi, signature.coding, "linear"), cube=truth), predicted)
+                linear = recode(image.msi, signature.coding, "linear")
+                keep(image._replace(msi=linear, cube=truth), predicted, score)
     ranks.barrier()
     return {name: metric.images() for name, metric in scores.items()}

@@ -69,3 +69,12 @@ def test_equal_models_get_a_verdict_about_one_time_in_twenty_at_most(by_person, 
     rng = np.random.default_rng(1)
     trials = [by_person * rng.normal(size=5) + by_seed * rng.normal(size=(3, 1)) for _ in range(600)]
     assert np.mean([against_zero(x, PEOPLE[:5]).verdict != "inconclusive" for x in trials]) < 0.07
+
+
+def test_unequal_numbers_of_seeds_are_not_paired():
+    three, two = (np.add.outer(offsets, SIX) for offsets in ([0.0, 0.01, 0.05], [0.0, 0.002]))
+    found = difference(three, two, PEOPLE)
+    assert found.mean == pytest.approx(0.019)
+    assert found.seed_margin == pytest.approx(
+        math.hypot(*(against_zero(x, PEOPLE).seed_margin for x in (three, two)))
+    )

@@ -1,7 +1,5 @@
-import base64
 import csv
 import io
-import re
 import subprocess
 import sys
 
@@ -12,7 +10,7 @@ from PIL import Image
 from rich.console import Console
 
 from hyperskin_lit.metrics import ImageInfo, score_image, summarise
-from hyperskin_lit.reports import Example, score_table, shrink, write_per_image, write_picture, write_report
+from hyperskin_lit.reports import Example, score_table, shrink, write_per_image, write_picture
 
 AWKWARD = r"<script>[/b] $\x_$ :smile:"
 
@@ -70,29 +68,6 @@ def test_picture_shows_truth_and_reconstruction(channels, bands, wavelengths, ma
     pixels = np.asarray(Image.open(tmp_path / "a.png").convert("RGB"), dtype=float)
     for level in levels:
         assert (abs(pixels - 255 * level ** (1 / 2.2)) < 2).all(-1).mean() > 0.03
-
-
-def test_report_is_self_contained_and_escaped(tmp_path):
-    Image.new("RGB", (4, 4)).save(tmp_path / "a.png")
-    images = [scored(AWKWARD)]
-    rows = {AWKWARD: summarise(images, [500, 600]), "linear": summarise([scored("b", 0.49)], [500, 600])}
-    write_report(
-        tmp_path / "report.html",
-        title=AWKWARD,
-        notes=["Synthetic data", AWKWARD],
-        rows=rows,
-        images=images,
-        picture=tmp_path / "a.png",
-        config=AWKWARD,
-    )
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "<script" not in page
-    assert "<pre>&lt;script&gt;" in page
-    assert page.index("Synthetic data") < page.index("<table")
-    assert (page.count("<td>20.00</td>"), page.count("<td>40.00</td>")) == (4, 1)
-    picture, chart = re.findall(r'(?:src|href)="([^"]*)"', page)
-    assert base64.b64decode(picture.split(",")[1]) == (tmp_path / "a.png").read_bytes()
-    assert chart.startswith("data:image/png;base64,")
 
 
 def test_importing_reports_does_not_load_matplotlib():

@@ -1,0 +1,19 @@
+"""Fill a page's template. Whatever is put into it stays text."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from hyperskin_lit.files import write_text
+from hyperskin_lit.reports.sheets import shown
+from hyperskin_lit.reports.tables import cells, number
+
+
+def write_page(path: Path, template: str, **values: Any) -> None:
+    """Write one HTML file that holds its styles, scripts and pictures."""
+    templates = Environment(
+        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    templates.filters.update(cells=cells, number=number, shown=shown)
+    write_text(path, templates.get_template(template).render(values))

@@ -1,0 +1,125 @@
+"""Runs on one data set, ranked by SAM: a table, and accuracy against time."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hyperskin_lit.reports.charts import Chart, Point, Series, band_chart
+from hyperskin_lit.reports.collection import Stored
+from hyperskin_lit.reports.comparison import UNDEFINED, comparison
+from hyperskin_lit.reports.contenders import Contender, contenders, without
+from hyperskin_lit.reports.differences import CONFIDENCE, FEWEST_PEOPLE, difference
+from hyperskin_lit.reports.sheets import Cell, Column, Sheet
+from hyperskin_lit.reports.tables import LABELS, number
+
+FEWEST_FOR_A_SPREAD = 2
+
+RANK = Column("Rank", ("rank",), "{:d}")
+SAM_INTERVAL = Column(f"{CONFIDENCE:.0%} interval of SAM", ("sam_low", "sam_high"), "{:.4f} to {:.4f}")
+RUNS = Column("Runs", ("runs",), "{:d}")
+SECONDS = Column("Training (s)", ("training_seconds",), "{:.1f}")
+
+
+class Ranking(NamedTuple):
+    """A table with its charts.
+
+    Attributes:
+        time: None where no run has recorded its seconds.
+        settings: those that the rows all have and that tell them apart, by row.
+    """
+
+    sheet: Sheet
+    time: Chart | None
+    bands: Chart | None
+    settings: dict[str, dict[str, Any]]
+
+
+def ranking(name: str, runs: Sequence[Stored], notes: Sequence[str] = ()) -> Ranking:
+    """Rank one of the groups of `by_data`.
+
+    Args:
+        name: the stem of the table's files.
+    """
+    rows = contenders(runs)
+    intervals = [_interval(row) for row in rows]
+    data = ", ".join(sorted({str(stored.facts["settings"].get("data.name", "unknown")) for stored in runs}))
+    caption = f"Ranked by SAM. Data: {data}."
+    sheet = comparison(name, caption, rows, rows[0], "sam", ["rmse", "ssim"], FEWEST_FOR_A_SPREAD)
+    cells: list[list[Cell]] = [
+        [(rank,), label, sam, interval or UNDEFINED, *others, (len(row.runs),), _seconds(row)]
+        for rank, (row, interval, (label, sam, *others)) in enumerate(
+            zip(rows, intervals, sheet.rows, strict=True), 1
+        )
+    ]
+    columns = [RANK, *sheet.columns[:2], SAM_INTERVAL, *sheet.columns[2:], RUNS, SECONDS]
+    sheet = sheet._replace(columns=columns, rows=cells, notes=[*notes, *sheet.notes, *_caveats(runs)])
+    return Ranking(sheet, _time_chart(rows, intervals), _band_chart(rows), _differing(rows))
+
+
+def _interval(row: Contender) -> tuple[float, float] | None:
+    angles, people = row.scores("sam"), [image.subject for image in row.runs[0].images]
+    interval = difference(angles, np.zeros_like(angles[:1]), people, FEWEST_FOR_A_SPREAD).interval
+    return interval and (max(0.0, interval[0]), interval[1])
+
+
+def _seconds(row: Contender) -> Cell:
+    return UNDEFINED if row.seconds is None else (row.seconds,)
+
+
+def _caveats(runs: Sequence[Stored]) -> list[str]:
+    people, notes = len({image.subject for image in runs[0].run.images}), []
+    if people >= FEWEST_FOR_A_SPREAD:
+        notes.append(
+            "Intervals are over people, and over seeds where a row has several runs. That of a difference "
+            "pairs the images, so it is the one that tells two rows apart."
+        )
+    if FEWEST_FOR_A_SPREAD <= people < FEWEST_PEOPLE:
+        notes.append(f"With only {people} people, the intervals are rough.")
+    if runs[1:] and (unchecked := [stored.name for stored in runs if not stored.run.scored]):
+        notes.append(
+            f"{', '.join(unchecked)}: no digest of the scored files is stored, so only the images' names and "
+            "the data's origin are known to agree."
+        )
+    return notes
+
+
+def _time_chart(rows: Sequence[Contender], intervals: Sequence[tuple[float, float] | None]) -> Chart | None:
+    """A line joins the budgets of one model. A row with no time is a level."""
+    families: dict[str, list[Point]] = defaultdict(list)
+    names, levels = {}, []
+    for rank, (row, interval) in enumerate(zip(rows, intervals, strict=True), 1):
+        if row.seconds is None:
+            levels.append(Series(name=f"{row.label}, no time", level=row.sam))
+            continue
+        tip = f"{row.label}: {number(row.sam, 'sam')} after {SECONDS.template.format(row.seconds)} s"
+        families[row.family].append(
+            Point(x=row.seconds, y=row.sam, tip=tip, interval=interval, label=str(rank))
+        )
+        shorter = without("budget", row.label) or row.runs[0].model
+        names[row.family] = shorter if families[row.family][1:] else row.label
+    series = [
+        Series(name=names[family], points=points, line=sorted((point["x"], point["y"]) for point in points))
+        for family, points in families.items()
+    ]
+    return Chart(x=SECONDS.heading, y=LABELS["sam"], series=[*series, *levels], log="x") if series else None
+
+
+def _band_chart(rows: Sequence[Contender]) -> Chart | None:
+    models = {}
+    for row in rows:
+        seeds = [run.by_band for run in row.runs if run.by_band]
+        if len({len(by_band["rmse"]) for by_band in seeds}) == 1:
+            models[row.label] = seeds[0] | {"rmse": np.mean([x["rmse"] for x in seeds], 0).tolist()}
+    return band_chart(models, "rmse") if models else None
+
+
+def _differing(rows: Sequence[Contender]) -> dict[str, dict[str, Any]]:
+    settings = {row.label: row.settings for row in rows if row.settings}
+    values = {
+        key: {label: others[key] for label, others in settings.items()}
+        for key in next(iter(settings.values()), ())
+        if all(key in others for others in settings.values())
+    }
+    return {key: by_row for key, by_row in values.items() if len(set(map(repr, by_row.values()))) > 1}

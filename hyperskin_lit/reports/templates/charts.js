@@ -1,0 +1,103 @@
+// Draws the charts that charts.py describes, as SVG.
+"use strict";
+
+const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4fa0", "#333333"];
+const DASHES = ["none", "7 3", "2 3"];
+const MARGIN = { left: 50, right: 14, top: 8, bottom: 36 };
+const LOG_FROM_RATIO = 8;
+
+function add(parent, tag, attributes = {}, text = "") {
+  const drawn = tag === "svg" || parent instanceof SVGElement;
+  const child = drawn ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) child.setAttribute(name, value);
+  child.textContent = text;
+  return parent.appendChild(child);
+}
+
+// Returns a function from values to the pixels `start`..`end`, with round values about `gap` apart as `ticks`.
+function scale(values, log, start, end, gap) {
+  let low = Math.min(...values), high = Math.max(...values);
+  log = log && low > 0 && high / low > LOG_FROM_RATIO;
+  const warp = log ? Math.log10 : Number;
+  const slack = 0.05 * (warp(high) - warp(low)) || 0.1 * Math.abs(high) || 1;
+  [low, high] = [warp(low) - slack, warp(high) + slack];
+  const rough = (high - low) / Math.max(2, Math.abs(end - start) / gap);
+  const ticks = [];
+  if (log) {
+    for (let power = Math.floor(low); power <= high; power += Math.ceil(rough)) {
+      ticks.push(...(rough > 0.5 ? [1] : [1, 2, 5]).map((digit) => digit * 10 ** power));
+    }
+  } else {
+    const decade = 10 ** Math.floor(Math.log10(rough));
+    const unit = decade * [1, 2, 5, 10].find((digit) => digit * decade >= rough / 1.3);
+    ticks.push(...Array.from({ length: (high - low) / unit + 1 }, (_, n) => (Math.ceil(low / unit) + n) * unit));
+  }
+  const place = (value) => start + ((warp(value) - low) / (high - low)) * (end - start);
+  place.ticks = ticks.filter((tick) => low <= warp(tick) && warp(tick) <= high).map((tick) => +tick.toPrecision(7));
+  return place;
+}
+
+// Beyond what charts.py gives, `chart.cursor` marks an x, and `chart.floor` is a y that is always in view.
+function drawChart(figure, chart) {
+  figure.replaceChildren();
+  add(figure, "figcaption", {}, chart.y);
+  const svg = add(figure, "svg", { role: "img", "aria-label": `${chart.y} against ${chart.x}` });
+  const { width, height } = svg.getBoundingClientRect();
+  const [left, right, top, bottom] = [MARGIN.left, width - MARGIN.right, MARGIN.top, height - MARGIN.bottom];
+  svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
+
+  const lines = chart.series.flatMap((series) => series.line ?? []);
+  const points = chart.series.flatMap((series) => series.points ?? []);
+  const xs = [...lines.map((pair) => pair[0]), ...points.map((point) => point.x)];
+  const ys = [
+    ...lines.map((pair) => pair[1]),
+    ...points.flatMap((point) => [point.y, ...(point.interval ?? [])]),
+    ...[chart.floor, ...chart.series.map((series) => series.level)].filter(Number.isFinite),
+  ];
+  const x = scale(xs, chart.log === "x", left, right, 70), y = scale(ys, chart.log === "y", bottom, top, 40);
+  const across = (value) => ({ x1: left, x2: right, y1: y(value), y2: y(value) });
+  const upright = (value, y1, y2) => ({ x1: x(value), x2: x(value), y1, y2 });
+
+  for (const tick of y.ticks) {
+    add(svg, "line", { ...across(tick), stroke: "#e9ecf0" });
+    add(svg, "text", { x: left - 6, y: y(tick) + 4, "text-anchor": "end" }, tick);
+  }
+  add(svg, "line", { x1: left, x2: right, y1: bottom, y2: bottom, stroke: "#9aa4b1" });
+  for (const tick of x.ticks) {
+    add(svg, "line", { ...upright(tick, bottom, bottom + 4), stroke: "#9aa4b1" });
+    add(svg, "text", { x: x(tick), y: bottom + 16, "text-anchor": "middle" }, tick);
+  }
+  add(svg, "text", { x: (left + right) / 2, y: height - 4, "text-anchor": "middle" }, chart.x);
+  if ("cursor" in chart) add(svg, "line", { ...upright(chart.cursor, top, bottom), stroke: "#9aa4b1" });
+
+  const legend = add(figure, "div", { class: "legend" });
+  chart.series.forEach((series, index) => {
+    const stroke = COLOURS[index % COLOURS.length];
+    const pen = { stroke, "stroke-dasharray": DASHES[Math.floor(index / COLOURS.length) % DASHES.length] };
+    if ("level" in series) add(add(svg, "line", { ...across(series.level), stroke, "stroke-dasharray": "5 4" }), "title", {}, series.name);
+    if (series.line?.length === 1) add(svg, "circle", { cx: x(series.line[0][0]), cy: y(series.line[0][1]), r: 2.5, fill: stroke });
+    if (series.line) {
+      const path = series.line.map(([a, b]) => `${x(a).toFixed(1)},${y(b).toFixed(1)}`).join(" ");
+      const line = add(svg, "polyline", { points: path, ...pen, fill: "none", "stroke-width": 1.8, "stroke-linejoin": "round" });
+      add(line, "title", {}, series.name);
+    }
+    for (const point of series.points ?? []) {
+      if (point.interval) add(svg, "line", { ...upright(point.x, ...point.interval.map(y)), stroke, opacity: 0.45, "stroke-width": 2 });
+      const dot = add(svg, "circle", { cx: x(point.x), cy: y(point.y), r: 6, fill: point.colour ?? stroke, stroke: "#0005" });
+      add(dot, "title", {}, point.tip);
+      if (point.label) add(svg, "text", { x: x(point.x) + 8, y: y(point.y) - 6 }, point.label);
+    }
+    if (chart.series.length > 1) {
+      const entry = add(legend, "span");
+      add(entry, "span", { class: "swatch", style: `background: ${stroke}` });
+      entry.append(series.name);
+    }
+  });
+}
+
+function drawCharts() {
+  for (const figure of document.querySelectorAll("[data-chart]")) drawChart(figure, JSON.parse(figure.dataset.chart));
+}
+
+drawCharts();
+addEventListener("resize", drawCharts);

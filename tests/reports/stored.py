@@ -1,0 +1,63 @@
+"""Runs' folders, made without training."""
+
+import json
+
+import numpy as np
+import torch
+
+from hyperskin_lit.metrics import ImageInfo, ImageScore, score_image, summarise
+from hyperskin_lit.reports import Example, write_per_image, write_report
+from hyperskin_lit.reports.selection import Selector
+
+AWKWARD = r"</script><img src=x onerror=alert(1)>'\" $\x_$ {{ 7 }}"
+VIS_NIR = list(range(400, 1001, 10))
+
+
+def ramp(name, error, bands=61, channels=4, masked=True, size=(12, 16)):
+    """The truth rises with the band and the column. The prediction is `error` too bright."""
+    rows, columns = size
+    truth = (torch.linspace(0.3, 1, bands)[:, None, None] * torch.linspace(0.2, 0.8, columns)).repeat(
+        1, rows, 1
+    )
+    mask = torch.ones(size, dtype=torch.bool)
+    mask[: rows // 4] = False
+    return Example(name, truth[:1].expand(channels, -1, -1), truth + error, truth, mask if masked else None)
+
+
+def write_page(folder, examples, wavelengths, text="model"):
+    """Score examples, each of another person, and report on them with `text` wherever a user's may go."""
+    infos = [ImageInfo(example.name, example.name, text) for example in examples]
+    selector, scores = Selector(infos, wavelengths), []
+    for example, info in zip(examples, infos, strict=True):
+        scores.append(score_image(example.predicted, example.truth, example.mask, info, wavelengths))
+        selector.add(example, scores[-1])
+    selection = selector.selection(scores)
+    rows = dict.fromkeys((text, "linear"), summarise(scores, wavelengths, selection.tones))
+    (folder / "config.yaml").write_text(text)
+    return write_report(folder, scored=text, notes=[text], rows=rows, images=scores, selection=selection)
+
+
+def write_run(
+    folder, sam, model="net", seconds=10.0, scored="files", data="training", linear=0.3, **settings
+):
+    """Store scores of about `sam` on six people. With no `scored`, the run is as version 0.1.0 left it."""
+
+    def scores(level):
+        angles = level + 0.01 * np.array([-2, -1, 0, 0, 1, 2]) + level * np.array([0.02, -0.02] * 3)
+        by_band = {key: [level, level / 2] for key in ("rmse", "psnr", "ssim", "mrae")}
+        return [
+            ImageScore(ImageInfo(f"i{n}", f"p{n}", ""), x, x, level / 4, 30, 0.9, 0.1, 9, 0, by_band)
+            for n, x in enumerate(angles.tolist())
+        ]
+
+    metrics = {"model": model, "notes": [], "test": summarise(scores(sam), [500, 600])}
+    metrics["baselines"] = {"linear": {"test": summarise(scores(linear), [500, 600])}}
+    settings = {"model.name": model, "data.name": "faces", "seed": 0, "budget": None, **settings}
+    facts = {"format_version": 1, "settings": settings, "data": data}
+    write_per_image(folder / "per_image.csv", scores(sam))
+    if scored:
+        metrics["scored"], facts["seconds"] = scored, {"first": seconds / 4, "second": 3 * seconds / 4}
+        write_per_image(folder / "per_image_linear.csv", scores(linear))
+    (folder / "metrics.json").write_text(json.dumps(metrics))
+    (folder / "run.json").write_text(json.dumps(facts))
+    return folder

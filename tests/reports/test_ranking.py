@@ -1,0 +1,130 @@
+import csv
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from scipy import stats
+
+from hyperskin_lit.cli.main import main
+from hyperskin_lit.reports.runs import read_run
+from tests.reports.stored import write_run
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def table(name="ranking"):
+    with Path(f"out/{name}.csv").open(encoding="utf-8", newline="") as file:
+        return {row["model"]: row for row in csv.DictReader(file)}
+
+
+def ranked(*runs):
+    assert main(["report", *runs, "--out", "out"]) == 0
+    return table()
+
+
+def test_a_sweep_is_ranked_with_its_seeds_pooled(capsys):
+    for model, sam, seeds in (("slow", 0.2, 3), ("good", 0.1, 2)):
+        for seed in range(seeds):
+            write_run(
+                Path(f"s/model={model},seed={seed}"), sam + seed / 500, model, 10 + 10 * seed, seed=seed
+            )
+    (write_run(Path("s/model=good,seed=2"), 0.1) / "metrics.json").unlink()
+    rows = ranked("s", "s/model=slow,seed=0")
+    assert [(name, row["rank"], row["runs"], row["training_seconds"]) for name, row in rows.items()] == [
+        ("model=good", "1", "2", "15.0"),
+        ("model=slow", "2", "3", "20.0"),
+        ("linear (baseline)", "3", "1", "n/a"),
+    ]
+    low, mean, high = (
+        float(rows["model=slow"][key]) for key in ("interval_low", "difference", "interval_high")
+    )
+    assert mean == pytest.approx(0.101)
+    assert 0 < low < mean < high
+    assert "left out: model=good,seed=2" in capsys.readouterr().err
+
+
+def test_the_interval_of_one_run_is_students():
+    angles = read_run(write_run(Path("a"), 0.1)).scores["sam"]
+    row = ranked("a")["net (a)"]
+    expected = stats.ttest_1samp(angles, 0).confidence_interval()
+    assert (float(row["sam_low"]), float(row["sam_high"])) == pytest.approx(tuple(expected), abs=3e-4)
+
+
+def test_a_repeated_seed_is_not_pooled_and_a_baseline_is_not_repeated():
+    for name in ("x/run", "y/run"):
+        write_run(Path(name), 0.1)
+    write_run(Path("x/floor"), 0.3, "linear")
+    assert list(ranked("x", "y")) == ["net (x/run)", "net (y/run)", "linear (x/floor)"]
+
+
+def test_runs_on_other_data_are_ranked_apart(capsys):
+    write_run(Path("s/a"), 0.2)
+    write_run(Path("s/b"), 0.1, scored="other files", data="other training")
+    write_run(Path("s/old"), 0.15, "past", scored=None)
+    write_run(Path("s/stranger"), 0.05, scored=None, data="unheard of")
+    rows = ranked("s")
+    assert list(rows) == ["past (old)", "net (a)", "linear (baseline)"]
+    assert rows["past (old)"]["training_seconds"] == "n/a"
+    assert "old: no digest" in rows["net (a)"]["caption"]
+    assert [next(iter(table(f"ranking_{n}"))) for n in (2, 3)] == ["net (b)", "net (stranger)"]
+    written = [Path("out", name).read_text() for name in ("report.html", "ranking.md", "ranking.tex")]
+    assert all("3 different sets of images" in text for text in (capsys.readouterr().err, *written))
+
+
+def test_names_stay_text():
+    write_run(Path(r"=net_1 & <b>\input{x}"), 0.1, **{"data.name": "50%"})
+    assert r"'=net_1 & <b>\input{x}" in ranked(".")
+    latex = Path("out/ranking.tex").read_text()
+    assert r"=net\_1 \& \textless{}b\textgreater{}\textbackslash{}input\{x\}" in latex
+    assert r"Data: 50\%" in latex
+    assert "<b>" not in Path("out/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("metrics.json", "{", "a/metrics.json cannot be read (Expecting"),
+        ("metrics.json", "[1]", "a/metrics.json cannot be read"),
+        ("metrics.json", "{}", "no scores of a test or validation split"),
+        ("metrics.json", None, "a is unfinished"),
+        ("per_image.csv", None, "a/per_image.csv cannot be read (No such file"),
+        ("per_image.csv", "name,subject,camera,sam\ni,p,,0.1\n", "not one for each image"),
+        ("per_image.csv", "name,subject,camera\n" + "i,p,\n" * 6, "an image has no sam"),
+        ("per_image_linear.csv", "x\n" * 7, "per_image_linear.csv cannot be read (it lacks 'name')"),
+        ("run.json", '{"seconds": "long"}', "a/run.json cannot be read"),
+        ("run.json", '{"format_version": 2}', "Upgrade"),
+    ],
+)
+def test_a_damaged_run_gets_one_message(file, content, message, capsys):
+    path = write_run(Path("a"), 0.1) / file
+    path.unlink() if content is None else path.write_text(content)
+    assert main(["report", "a", "--out", "out"]) == 1
+    [line] = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    ("run", "out", "message"),
+    [
+        ("b", "out", "b does not exist"),
+        ("a/run.json", "out", "a/run.json is not a folder"),
+        ("empty", "out", "empty holds no metrics.json"),
+        ("a", "a", "own report.html would be lost"),
+        ("a", "a/run.json", "a/run.json is not a folder"),
+    ],
+)
+def test_a_wrong_path_gets_one_message(run, out, message, capsys):
+    write_run(Path("a"), 0.1)
+    Path("empty").mkdir()
+    assert main(["report", run, "--out", out]) == 1
+    assert message in capsys.readouterr().err
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, hyperskin_lit.cli.main as m; m._parser(); sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
