@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import torch
-from hydra import compose, initialize_config_module
+from hydra import compose
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from hyperskin_lit.cli.building import build_data
+from hyperskin_lit.cli.config_dir import add_config_dir_argument, import_models
+from hyperskin_lit.cli.configs import composing
 from hyperskin_lit.cli.launch import quoted
 from hyperskin_lit.errors import HyperskinError
 from hyperskin_lit.networks import load_model
@@ -25,7 +27,7 @@ from hyperskin_lit.stages.evaluation import check_fit
 
 def config_of(weights: Path, overrides: Sequence[str]) -> DictConfig:
     """Read overrides as `hyperskin evaluate` does. Where none is about the data, a run keeps its own."""
-    with initialize_config_module("hyperskin_lit.conf", version_base="1.3"):
+    with composing():
         config = compose("evaluate", [quoted(override) for override in overrides])
     saved = weights / "config.yaml"
     if saved.is_file() and not any(override.lstrip("+~").startswith("data") for override in overrides):
@@ -61,8 +63,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("weights", type=Path, metavar="WEIGHTS", help="a run's folder or a model file")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
     parser.add_argument("overrides", nargs="*", default=[], help="such as data=hyperskin data.root=PATH")
+    add_config_dir_argument(parser)
     args = parser.parse_intermixed_args(arguments)
     try:
+        import_models(args.config_dir)
         print(*draw(args.weights.expanduser(), args.out.expanduser(), args.overrides), sep="\n")
     except (HyperskinError, OSError, HydraException, OmegaConfBaseException) as error:
         print(f"figures: {error}", file=sys.stderr)

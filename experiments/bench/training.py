@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from hydra import compose, initialize_config_module
+from hydra import compose
 from hydra.utils import get_class
 from torch import Tensor
 
 from experiments.bench.published import Published
 from hyperskin_lit.cache import ArrayCache
 from hyperskin_lit.cli.building import checked
+from hyperskin_lit.cli.configs import composing
 from hyperskin_lit.data.sources import HyperSkinData
 from hyperskin_lit.networks import Reconstructor
 from hyperskin_lit.networks.released import our_name
@@ -23,7 +24,7 @@ def paper_stage(
     name: str, model: Reconstructor, root: Path, cache: Path, overrides: Sequence[str] = ()
 ) -> Stage[Any]:
     """Build a stage as `hyperskin train recipe=paper` does, on the data set in `root`."""
-    with initialize_config_module("hyperskin_lit.conf", version_base="1.3"):
+    with composing():
         config = compose("train", ["recipe=paper", *overrides])
     data = HyperSkinData(cache=ArrayCache(cache, config.cache.max_gb), root=root, device=best_device())
     data.setup("fit")

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from hydra import compose, initialize_config_module
-from hydra.core.override_parser.types import Quote, QuotedString
+from hydra import compose
 from hydra.errors import HydraException
 from omegaconf import DictConfig
 
 from hyperskin_lit.cache import digest
 from hyperskin_lit.cli.building import DEFAULT_OUT
+from hyperskin_lit.cli.configs import composing, in_quotes
 from hyperskin_lit.cli.main import main
 from hyperskin_lit.errors import ConfigError
 
@@ -18,7 +18,7 @@ HOME = Path(DEFAULT_OUT) / "paper"
 
 def path_override(key: str, path: Path) -> str:
     """Return an override in which Hydra reads none of the path as syntax."""
-    return f"{key}={QuotedString(str(path), Quote.double).with_quotes()}"
+    return f"{key}={in_quotes(path)}"
 
 
 def uninterpolated(folder: Path) -> Path:
@@ -34,7 +34,7 @@ def uninterpolated(folder: Path) -> Path:
 
 def composed(command: str, overrides: Sequence[str], with_hydra: bool = False) -> DictConfig:
     """Return the config that `hyperskin train` or `evaluate` would run."""
-    with initialize_config_module("hyperskin_lit.conf", version_base="1.3"):
+    with composing():
         try:
             return compose(command, list(overrides), return_hydra_config=with_hydra)
         except HydraException as error:

@@ -58,7 +58,7 @@ def _image(args: argparse.Namespace) -> None:
 
 
 def _data_set(args: argparse.Namespace) -> int:
-    from hyperskin_lit.cli.survey import survey
+    from hyperskin_lit.cli.inspection import survey
 
     found = survey(
         args.file, {key: vars(args)[key] for key in ("scale", "wavelengths", "variable", "band_axis")}

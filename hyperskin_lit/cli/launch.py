@@ -9,12 +9,12 @@ from pathlib import Path
 import hydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from hyperskin_lit.cli.config_dir import CONFIGS, FLAG, split_config_dir, warn_of_hidden_configs
+from hyperskin_lit.cli.configs import VERSION_BASE, in_quotes
 from hyperskin_lit.cli.job import DEFAULT_OUT, USERS_ERRORS, Job
 from hyperskin_lit.cli.placement import is_one_process
 from hyperskin_lit.cli.processes import run_in_processes, stop_workers
@@ -40,7 +40,7 @@ def quoted(argument: str) -> str:
     paths = [str(Path(value).expanduser()) if key == "out" else value]
     if key not in NEW_PATH_KEYS and all(Path(part).expanduser().exists() for part in value.split(",")):
         paths = value.split(",")
-    return f"{key}={','.join(QuotedString(path, Quote.double).with_quotes() for path in paths)}"
+    return f"{key}={','.join(in_quotes(path) for path in paths)}"
 
 
 def _swept_keys(arguments: Sequence[str]) -> list[str]:
@@ -104,7 +104,7 @@ def launch(command: str, arguments: Sequence[str]) -> int:
     before, sys.argv = sys.argv, [f"hyperskin {command}", *arguments]
     try:
         with on_sigterm(stop_workers):
-            hydra.main(f"pkg://{CONFIGS}", command, version_base="1.3")(task)()
+            hydra.main(f"pkg://{CONFIGS}", command, version_base=VERSION_BASE)(task)()
     except SystemExit as end:
         return int(end.code or 0)
     finally:

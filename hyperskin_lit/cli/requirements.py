@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from hydra import compose, initialize_config_module
-from hydra.core.override_parser.types import Quote, QuotedString
+from hydra import compose
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 
-from hyperskin_lit.cli.config_dir import CONFIGS
+from hyperskin_lit.cli.configs import composing, in_quotes
 from hyperskin_lit.extras import require
 
 CHOICES = {
@@ -44,8 +43,8 @@ def _choices(arguments: Sequence[str]) -> Iterator[str]:
 
 def _lacking(command: str, preset: str, config_dir: Path) -> str:
     """Return the choice in a user's preset that has no config, as a launcher has none without its plugin."""
-    folder = QuotedString(f"file://{config_dir}", Quote.double).with_quotes()
-    with suppress(HydraException), initialize_config_module(CONFIGS, version_base="1.3"):
+    folder = in_quotes(f"file://{config_dir}")
+    with suppress(HydraException), composing():
         try:
             compose(command, [f"hydra.searchpath=[{folder}]", preset])
         except MissingConfigException as error:

@@ -19,10 +19,9 @@ def main(folder: Path) -> None:
         signal.signal(signal.SIGUSR2, signal.SIG_IGN)
     threading.Thread(target=_die_with_parent, daemon=True).start()
 
-    from hydra import initialize_config_module
-
     from hyperskin_lit import progress, ranks
-    from hyperskin_lit.cli.config_dir import CONFIGS, search_for_configs
+    from hyperskin_lit.cli.config_dir import search_for_configs
+    from hyperskin_lit.cli.configs import composing
     from hyperskin_lit.cli.job import USERS_ERRORS
 
     job, rendezvous = pickle.loads((folder / "job").read_bytes())
@@ -34,7 +33,7 @@ def main(folder: Path) -> None:
         with (
             on_sigterm(stop_now),
             nullcontext() if alone else ranks.joined(rendezvous, on_gpus),
-            initialize_config_module(CONFIGS, version_base="1.3"),
+            composing(),
         ):
             job.run()
     except BaseException as error:

@@ -12,11 +12,12 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
-from hydra import compose, initialize_config_module
+from hydra import compose
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from omegaconf import OmegaConf
 
-from hyperskin_lit.cli.config_dir import CONFIGS, split_config_dir
+from hyperskin_lit.cli.config_dir import split_config_dir
+from hyperskin_lit.cli.configs import composing
 from hyperskin_lit.cli.launch import quoted
 from hyperskin_lit.cli.main import EXPERIMENTS, main
 from tests.examples import SMALL_PHANTOM
@@ -79,7 +80,7 @@ def _configs(command, arguments):
         for x in overrides
     ]
     jobs = max(map(len, choices), default=1)
-    with initialize_config_module(CONFIGS, version_base="1.3"):
+    with composing():
         for job in range(jobs):
             config = compose(command, [x[job % len(x)] for x in choices], return_hydra_config=True)
             assert jobs == 1 or "-m" in arguments or config.hydra.mode is not None, "A sweep needs -m."

@@ -4,10 +4,11 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hydra import compose, initialize_config_module
+from hydra import compose
 
 from hyperskin_lit.cache import ArrayCache, cache_root
 from hyperskin_lit.cli.building import build
+from hyperskin_lit.cli.configs import composing
 from hyperskin_lit.cubes import read_cube, read_unit
 from hyperskin_lit.cubes.cube import sides
 from hyperskin_lit.cubes.summary import Summary, summarise
@@ -66,7 +67,7 @@ def _summaries(folder: Path, settings: dict[str, Any], complain: Complain) -> di
 
 
 def _splits(kind: str, root: Path, settings: dict[str, Any], complain: Complain) -> dict[str, dict[str, Any]]:
-    with initialize_config_module("hyperskin_lit.conf", version_base="1.3"):
+    with composing():
         config = compose("evaluate", [f"data={kind}"]).data
     config.root = ""  # The path goes round Hydra, which would expand a `${` in it.
     config.merge_with(settings)
