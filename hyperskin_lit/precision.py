@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 
@@ -23,6 +24,12 @@ def outside_autocast(function: Callable[..., Tensor], x: Tensor, *arguments: Any
     """Call `function(x, ...)` in at least float32. Near -1, which is black, bf16 has steps of 0.004."""
     with torch.autocast(x.device.type, enabled=False):
         return function(x.to(torch.promote_types(x.dtype, torch.float32)), *arguments)
+
+
+def padded(x: Tensor, padding: tuple[int, ...], mode: str) -> Tensor:
+    """Pad `x` in its own type. Autocast would copy it to float32 and back."""
+    with torch.autocast(x.device.type, enabled=False):
+        return F.pad(x, padding, mode=mode)
 
 
 def has_fast_bf16(device: torch.device) -> bool:

@@ -12,7 +12,7 @@ from torch.utils.checkpoint import checkpoint
 from hyperskin_lit.networks.components import Components
 from hyperskin_lit.networks.misr import before_tanh
 from hyperskin_lit.networks.upsampling import upsample_convolve
-from hyperskin_lit.precision import outside_autocast
+from hyperskin_lit.precision import outside_autocast, padded
 
 LARGEST_INPUT = 2**28
 
@@ -22,7 +22,7 @@ def reflect_convolve(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     bands, spare = len(weight), -len(weight) % 8  # 32 outputs take a fifth less time than 31.
     weight = F.pad(weight, (0, 0, 0, 0, 0, 0, 0, spare))
     bias = None if bias is None else F.pad(bias, (0, spare))
-    out = F.conv2d(F.pad(x, (1, 1, 1, 1), mode="reflect"), weight, bias)
+    out = F.conv2d(padded(x, (1, 1, 1, 1), "reflect"), weight, bias)
     return out.movedim(1, -1)[..., :bands].contiguous().movedim(-1, 1)
 
 

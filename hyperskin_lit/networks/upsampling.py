@@ -11,6 +11,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from hyperskin_lit.precision import padded
+
 WIDE = 256
 """From this many channels in and out, a CPU gains by trading multiplications for additions."""
 
@@ -27,12 +29,12 @@ def _spread(x: Tensor, taps: Tensor) -> Tensor:
     """
     in_bf16 = x.dtype == torch.bfloat16 or torch.is_autocast_enabled("cpu")
     if not x.is_cpu or in_bf16 or min(taps.shape[2:]) < WIDE:
-        padded = F.pad(x, (1, 1, 1, 1), mode="replicate")
-        return F.conv_transpose2d(padded, taps.flip(0, 1).permute(3, 2, 0, 1), stride=2, padding=1)
+        x = padded(x, (1, 1, 1, 1), "replicate")
+        return F.conv_transpose2d(x, taps.flip(0, 1).permute(3, 2, 0, 1), stride=2, padding=1)
     height, width = x.shape[2:]
     padding = (1, 2 + -(width + 2) % 3, 1, 2 + -(height + 2) % 3)
-    padded = F.pad(x, padding, mode="replicate").movedim(1, -1)
-    return _winograd(padded, taps, (2 * height + 3, 2 * width + 3)).movedim(-1, 1)
+    x = padded(x, padding, "replicate").movedim(1, -1)
+    return _winograd(x, taps, (2 * height + 3, 2 * width + 3)).movedim(-1, 1)
 
 
 def _winograd(x: Tensor, taps: Tensor, size: tuple[int, ...]) -> Tensor:
@@ -112,7 +114,9 @@ def upsample_convolve(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     rows = _edge_correction(pixels, taps, "reflect").permute(0, 3, 1, 2)
     columns = _edge_correction(pixels.transpose(1, 2), taps.transpose(0, 1), "replicate").permute(0, 3, 2, 1)
     for axis, correction in ((2, rows), (3, columns)):
-        out.index_add_(
-            axis, torch.tensor([0, out.shape[axis] - 1], device=x.device), correction.to(out.dtype)
-        )
+        if out.requires_grad:  # The gradient of each slice would be a copy of the whole.
+            ends = torch.tensor([0, out.shape[axis] - 1], device=x.device)
+            out.index_add_(axis, ends, correction.to(out.dtype))
+        else:
+            out.movedim(axis, 0)[:: out.shape[axis] - 1] += correction.movedim(axis, 0)
     return out

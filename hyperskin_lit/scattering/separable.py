@@ -10,8 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-LANES = 8
-GROUP = 4  # Pixels that count as one position in a pass along the rows.
+LANES = 16 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 8
+GROUP = LANES // 2  # Pixels that count as one position in a pass along the rows.
 
 
 def trimmed(taps: Tensor, radius: int) -> Tensor:
@@ -94,7 +94,7 @@ class Wavelets:
         by_g = g.down(plane)
         level = modulus(a.along(by_g), b.along(by_g))
         by_c, by_s = c.down(plane), s.down(plane)
-        gg = g.along(by_g)
+        gg = g.down(across)
         cc, cs = c.along(by_c).sub_(gg, alpha=self.k), s.along(by_c)
         sc, ss = c.along(by_s), s.along(by_s)
         rising = modulus(cc - ss, sc + cs)
