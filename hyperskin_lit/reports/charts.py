@@ -18,12 +18,16 @@ class Point(TypedDict):
 
 
 class Series(TypedDict):
-    """What shares a colour and a name in the legend: a line through (x, y) pairs, dots, or a level in y."""
+    """What shares a colour and a name in the legend: a line through (x, y) pairs, dots, or a level in y.
+
+    `pen` numbers its colour, which otherwise follows its place in the chart.
+    """
 
     name: str
     line: NotRequired[Sequence[tuple[float, float]]]
     points: NotRequired[Sequence[Point]]
     level: NotRequired[float]
+    pen: NotRequired[int]
 
 
 class Chart(TypedDict):

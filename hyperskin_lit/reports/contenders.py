@@ -75,7 +75,7 @@ def _contender(seeds: list[Stored]) -> Contender:
 
 
 def _baselines(runs: Sequence[Stored], others: Sequence[Contender]) -> list[Contender]:
-    """Return each baseline once, unless it is one of `others`. Its runs' notes are not about it."""
+    """Return each baseline once, unless it is one of `others`. It takes the notes that all runs share."""
     found: list[Contender] = []
     longer = []
     for stored in runs:

@@ -86,23 +86,23 @@ def _caveats(runs: Sequence[Stored]) -> list[str]:
 
 
 def _time_chart(rows: Sequence[Contender], intervals: Sequence[tuple[float, float] | None]) -> Chart | None:
-    """A line joins the budgets of one model. A row with no time is a level."""
-    families: dict[str, list[Point]] = defaultdict(list)
-    names, levels = {}, []
-    for rank, (row, interval) in enumerate(zip(rows, intervals, strict=True), 1):
+    """A line joins the budgets of one model, in the colour of its best row. A row with no time is a level."""
+    families: dict[str, dict[int, Point]] = defaultdict(dict)
+    levels = []
+    for index, (row, interval) in enumerate(zip(rows, intervals, strict=True)):
         if row.seconds is None:
-            levels.append(Series(name=f"{row.label}, no time", level=row.sam))
-            continue
-        tip = f"{row.label}: {number(row.sam, 'sam')} after {SECONDS.template.format(row.seconds)} s"
-        families[row.family].append(
-            Point(x=row.seconds, y=row.sam, tip=tip, interval=interval, label=str(rank))
-        )
-        shorter = without("budget", row.label) or row.runs[0].model
-        names[row.family] = shorter if families[row.family][1:] else row.label
-    series = [
-        Series(name=names[family], points=points, line=sorted((point["x"], point["y"]) for point in points))
-        for family, points in families.items()
-    ]
+            levels.append(Series(name=f"{row.label}, no time", level=row.sam, pen=index))
+        else:
+            tip = f"{row.label}: {number(row.sam, 'sam')} after {SECONDS.template.format(row.seconds)} s"
+            point = Point(x=row.seconds, y=row.sam, tip=tip, interval=interval, label=str(index + 1))
+            families[row.family][index] = point
+    series = []
+    for points in families.values():
+        best = rows[min(points)]
+        shared = without("seed", without("budget", best.label)) or best.runs[0].model
+        name = best.label if len(points) == 1 else shared
+        line = sorted((point["x"], point["y"]) for point in points.values())
+        series.append(Series(name=name, points=list(points.values()), line=line, pen=min(points)))
     return Chart(x=SECONDS.heading, y=LABELS["sam"], series=[*series, *levels], log="x") if series else None
 
 

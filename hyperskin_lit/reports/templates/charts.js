@@ -16,7 +16,7 @@ function add(parent, tag, attributes = {}, text = "") {
 
 // Returns a function from values to the pixels `start`..`end`, with round values about `gap` apart as `ticks`.
 function scale(values, log, start, end, gap) {
-  let low = Math.min(...values), high = Math.max(...values);
+  let [low, high] = [Math.min, Math.max].map((pick) => values.reduce((a, b) => pick(a, b)));
   log = log && low > 0 && high / low > LOG_FROM_RATIO;
   const warp = log ? Math.log10 : Number;
   const slack = 0.05 * (warp(high) - warp(low)) || 0.1 * Math.abs(high) || 1;
@@ -71,7 +71,8 @@ function drawChart(figure, chart) {
   if ("cursor" in chart) add(svg, "line", { ...upright(chart.cursor, top, bottom), stroke: "#9aa4b1" });
 
   const legend = add(figure, "div", { class: "legend" });
-  chart.series.forEach((series, index) => {
+  chart.series.forEach((series, place) => {
+    const index = series.pen ?? place;
     const stroke = COLOURS[index % COLOURS.length];
     const pen = { stroke, "stroke-dasharray": DASHES[Math.floor(index / COLOURS.length) % DASHES.length] };
     if ("level" in series) add(add(svg, "line", { ...across(series.level), stroke, "stroke-dasharray": "5 4" }), "title", {}, series.name);
