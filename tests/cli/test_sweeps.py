@@ -145,6 +145,9 @@ def test_scores_are_the_same_on_one_two_and_three_processes(data):
         assert found["images"] == 4
         for metric in ("sam", "rmse", "ssim", "step"):
             assert found[metric] == pytest.approx(expected[metric], rel=1e-5)
+        pages = (Path(run, "report.html").read_text() for run in ("1", str(count)))
+        alone, together = (re.findall(r'data-show="\d".*?<b>(.*?)</b>', page, re.S) for page in pages)
+        assert together == alone != []
 
 
 def test_killing_a_rank_fails_only_its_job(start):
