@@ -12,7 +12,8 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 demo: $(INSTALLED)
-	$(BIN)/hyperskin train experiment=demo
+	$(BIN)/hyperskin train -m experiment=demo model=guided,even_odd out=runs/demo
+	$(BIN)/hyperskin report runs/demo --out runs/demo/report
 
 test: $(INSTALLED)
 	$(BIN)/pytest

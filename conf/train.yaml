@@ -1,7 +1,7 @@
 defaults:
   - common
   - _self_
-  - model: even_odd
+  - model: guided
   - data: phantom
   - recipe: tuned
   - trainer: default

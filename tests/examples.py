@@ -20,6 +20,7 @@ PEOPLE = {"train": (1, 2, 3), "test": (9,)}
 SMALL_PHANTOM = ["data.people=3", "data.test_people=1", "data.size=32"]
 
 TINY = [
+    "model=even_odd",
     "recipe.network.matching_width=8",
     "recipe.network.inverse_widths=[6,4]",
     "recipe.network.components=4",

@@ -1,4 +1,4 @@
 # @package _global_
-# What `make demo` runs: about five minutes in all on two cores.
+# What `make demo` gives each of its two models.
 
-budget: 220
+budget: 90

@@ -12,15 +12,17 @@ model:
       batch: 2
       crop: 128
       exposure: 1
+      optimizer: {_target_: torch.optim.Adam}
       learning_rate: 0.0004
       anneal: false
       sam: 0
       l1: 1
-    tuned:  # chosen on validation data for minutes on a CPU
+    tuned:  # chosen on validation data for five minutes on a CPU
       batch: 8
       crop: 16
       exposure: 2.5
-      learning_rate: 0.002
+      optimizer: {_target_: pytorch_optimizer.SOAP, weight_decay: 0}
+      learning_rate: 0.003
       anneal: true
       sam: 1
       l1: 3
@@ -33,9 +35,10 @@ recipe:
     stack: ${.batch}
     crop: ${model.recipes.${recipe.name}.crop}
     exposure: ${model.recipes.${recipe.name}.exposure}
+    cameras: 0
+    noise: 0
     shuffle: true
-    optimizer:
-      _target_: torch.optim.Adam
+    optimizer: ${model.recipes.${recipe.name}.optimizer}
     learning_rate: ${model.recipes.${recipe.name}.learning_rate}
     decay: true
     anneal: ${model.recipes.${recipe.name}.anneal}

@@ -1,4 +1,7 @@
 # The published widths and schedule. hyperskin_lit/stages/schedule.py describes each key.
+defaults:
+  - override /model@_global_.model: even_odd  # unless another is named
+
 name: paper
 
 network:

@@ -11,13 +11,14 @@ import torch
 
 from experiments.bench.commands import cases, timed
 from experiments.bench.contest import Contest, hold
+from experiments.bench.guided import GUIDED
 from experiments.bench.inputs import Inputs
 from experiments.bench.manifold import MANIFOLD, hour_of_video
 from experiments.bench.mstpp import MSTPP
 from experiments.bench.rows import PUBLISHED
 from hyperskin_lit.precision import best_device, has_fast_bf16
 
-CONTESTS = PUBLISHED | {"mstpp": MSTPP} | MANIFOLD
+CONTESTS = PUBLISHED | {"mstpp": MSTPP, "guided": GUIDED} | MANIFOLD
 COLUMNS = (
     "Work",
     "Ours, s",
@@ -48,7 +49,8 @@ def print_contest(contest: Contest, inputs: Inputs) -> bool:
         print_row(contest.title, "", "", "not measured: no bf16 hardware", "", *targets, "", "")
         return True
     result = hold(contest, inputs)
-    agreed = result.difference <= contest.tolerance
+    agreed = result.difference is None or result.difference <= (contest.tolerance or 0)
+    difference = "" if result.difference is None else f"{result.difference:.0e}"
     print_row(
         contest.title,
         *(f"{median(timing.seconds):.2f}" for timing in (result.ours, result.peer)),
@@ -56,7 +58,7 @@ def print_contest(contest: Contest, inputs: Inputs) -> bool:
         "{:.1f} to {:.1f}".format(*result.spread),
         *targets,
         f"{result.ours.peak_gb:.2f} / {result.peer.peak_gb:.2f}",
-        f"{result.difference:.0e}" + ("" if agreed else f" (over {contest.tolerance:g})"),
+        difference + ("" if agreed else f" (over {contest.tolerance:g})"),
     )
     return agreed
 

@@ -65,14 +65,24 @@ def cases(folder: Path) -> Iterator[tuple[str, list[str]]]:
         )
     rgb = [*PHANTOM, "data.task=rgb"]
     yield "`train budget=5`, 24 images of 64x64, cache cold", [*HYPERSKIN, "train", *rgb, "budget=5", "out=a"]
-    for model in ("vis_nir", "bottleneck", "eigenmap"):
+    for model in ("even_odd", "vis_nir", "bottleneck", "eigenmap"):
         yield (
             f"`train model={model} budget=5`, 24 images of 64x64",
             [*HYPERSKIN, "train", *PHANTOM, f"model={model}", "budget=5", f"out={model}"],
         )
     yield "`evaluate`, 6 images of 64x64", [*HYPERSKIN, "evaluate", *rgb, "weights=a", "out=b"]
-    sweep = [*HYPERSKIN, "train", "-m", *rgb, "budget=5", "recipe.misr.epochs=0,30,60", "out=c"]
+    sweep = [
+        *HYPERSKIN,
+        "train",
+        "-m",
+        *rgb,
+        "model=even_odd",
+        "budget=5",
+        "recipe.misr.epochs=0,30,60",
+        "out=c",
+    ]
     yield "`train -m budget=5`, three jobs that share stages", sweep
+    yield "`report`, those three runs", [*HYPERSKIN, "report", "c", "--out", "d"]
     yield "`load_model`", python("h.load_model('a')")
     for name, size in PHOTOS.items():
         photo(folder / "photo.jpg", size)

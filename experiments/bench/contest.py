@@ -40,6 +40,7 @@ class Contest:
 
     Attributes:
         peers: the fastest of them counts.
+        tolerance: of the difference. None is for different models, whose outputs are not compared.
         peer_share: the peers do one such part of our work, and their time is multiplied by this.
         peer_rounds: fewer than `ROUNDS` where a peer takes minutes.
     """
@@ -49,7 +50,7 @@ class Contest:
     peers: Sequence[Contestant]
     must: float
     aim: float | None
-    tolerance: float
+    tolerance: float | None
     difference: Callable[[Output, Output], float] = largest_difference
     peer_share: int = 1
     peer_rounds: int = 3
@@ -69,7 +70,7 @@ class Timing(NamedTuple):
 class Result(NamedTuple):
     ours: Timing
     peer: Timing
-    difference: float
+    difference: float | None
 
     @property
     def ratio(self) -> float:
@@ -105,7 +106,9 @@ def hold(contest: Contest, inputs: Inputs) -> Result:
         ours, *peers = (
             Timing(times, pool.submit(_peak).result()) for times, pool in zip(seconds, pools, strict=True)
         )
-        difference = pools[0].submit(_compare, contest.difference, outputs).result()
+        difference = None
+        if contest.tolerance is not None:
+            difference = pools[0].submit(_compare, contest.difference, outputs).result()
     return Result(ours, min(peers, key=lambda peer: median(peer.seconds)), difference)
 
 

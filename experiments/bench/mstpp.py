@@ -3,6 +3,7 @@
 from functools import partial
 
 import torch
+from torch import nn
 
 from experiments.bench.contest import Contest, Work
 from experiments.bench.inputs import Inputs
@@ -16,7 +17,10 @@ from hyperskin_lit.precision import best_device
 def inference(inputs: Inputs, peer: bool = False) -> Work:
     torch.manual_seed(0)
     layers = LiteralMstpp()
-    model = layers if peer else from_released_mstpp(layers.state_dict(), HYPER_SKIN)
+    return predicting(layers if peer else from_released_mstpp(layers.state_dict(), HYPER_SKIN), inputs)
+
+
+def predicting(model: nn.Module, inputs: Inputs) -> Work:
     model.eval().requires_grad_(False).to(best_device())
     msi = read_whole([inputs.data_set(inputs.side, 1)[1][0].msi])[None].to(best_device())
     return lambda: {"cube": model(msi)}

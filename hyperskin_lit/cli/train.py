@@ -1,6 +1,7 @@
 """`hyperskin train`: fit a model, test it, and write the run's folder."""
 
 import math
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -82,11 +83,15 @@ def run(job: Job) -> None:
         folder.begin(config, data.fingerprint())
 
         floor = model if isinstance(model, LinearModel) else LinearModel(model.signature)
+        started = time.monotonic()
         ranks.on_first(lambda: floor.fit(_training_pairs(data, "Fitting linear")))
         ranks.copy_first(floor)
         if not ranks.on_first((folder.path / MODEL_FILE).exists):
             if isinstance(model, EigenmapModel):
+                started = time.monotonic()
                 ranks.on_first(lambda: model.fit(_training_pairs(data, "Sampling pixels"), options.seed))
+            if not config.model.stages:
+                runner.spent["fit"] = time.monotonic() - started
             runner.run(None if options.budget is None else _seconds(options.budget, config, schedules))
             ranks.on_first(lambda: save_model(model, folder.path / MODEL_FILE))
         folder.discard(folder.scratch)

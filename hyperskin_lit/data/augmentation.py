@@ -1,14 +1,60 @@
-"""Crops that are turned, mirrored and exposed anew."""
+"""Crops that are turned, mirrored, exposed and photographed anew."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from hyperskin_lit.data.images import ImageStore
 from hyperskin_lit.data.pairs import Pair
 from hyperskin_lit.data.samples import Sample, random_window
-from hyperskin_lit.networks.signature import recode
+from hyperskin_lit.errors import ConfigError
+from hyperskin_lit.networks.signature import COLOURS, Signature, recode
+from hyperskin_lit.optics.camera import Camera
+from hyperskin_lit.optics.random_cameras import random_camera, suits_random_cameras
+
+BITS = 8
+READ_NOISE = 0.1
+"""As a share of the shot noise at white."""
+
+
+@dataclass(frozen=True)
+class OtherCameras:
+    """Takes scenes anew with random cameras.
+
+    Attributes:
+        share: of the crops. The others keep the data's own input.
+        noise: the most shot noise at white. Half of the crops get it, and are rounded as a photo is.
+    """
+
+    signature: Signature
+    share: float
+    noise: float
+
+    def __post_init__(self) -> None:
+        if self.share and not suits_random_cameras(
+            self.signature.output_wavelengths, self.signature.channels
+        ):
+            raise ConfigError(
+                "The recipe's `cameras` needs RGB inputs and bands from 420 to 680 nm, or with a fourth "
+                "channel up to 980 nm. If the files do not give their bands, set data.wavelengths."
+            )
+
+    def photograph(self, cube: Tensor, rng: np.random.Generator) -> Tensor:
+        """Return a linear MSI of a cube's (stored bands, H, W)."""
+        signature, matrix = self.signature, torch.zeros(self.signature.channels, len(cube))
+        camera = random_camera(signature.output_wavelengths or (), rng, signature.channels > COLOURS)
+        matrix[:, signature.output_bands] = camera.matrix
+        return Camera(matrix).project(cube)
+
+    def noisy(self, light: Tensor, rng: np.random.Generator) -> Tensor:
+        """Add a sensor's noise to a linear MSI."""
+        if not self.noise or rng.random() < 0.5:
+            return light
+        shot, generator = self.noise * rng.random(), torch.Generator().manual_seed(int(rng.integers(2**62)))
+        sensor = Camera(torch.eye(len(light)), read_noise=READ_NOISE * shot, shot_noise=shot, bits=BITS)
+        return sensor.develop(light, generator)
 
 
 @dataclass(frozen=True)
@@ -27,6 +73,7 @@ class AugmentedReader:
     stride: int
     margin: int
     exposure: float
+    cameras: OtherCameras | None = None
 
     def __call__(self, pair: Pair, rng: np.random.Generator) -> Sample:
         inner, outer, padding = [], [], []
@@ -36,14 +83,18 @@ class AugmentedReader:
             inner.append(slice(start, stop))
             outer.append(slice(max(start - self.margin, 0), min(stop + self.margin, side)))
             padding.append((max(self.margin - start, 0), max(stop + self.margin - side, 0)))
-        msi = self.store.pixels([pair.input], (outer[0], outer[1]))
+        cube, cameras = self.store.pixels(pair.cubes, (inner[0], inner[1])), self.cameras
+        if cameras and cameras.share and rng.random() < cameras.share:
+            scene = self.store.pixels(pair.cubes, (outer[0], outer[1])) if self.margin else cube
+            msi = cameras.photograph(scene, rng)
+        else:
+            msi = recode(self.store.pixels([pair.input], (outer[0], outer[1])), pair.coding, "linear")
         msi = torch.from_numpy(np.pad(msi.numpy(), [(0, 0), *padding], mode="reflect"))
-        cube = self.store.pixels(pair.cubes, (inner[0], inner[1]))
 
-        msi = recode(msi, pair.coding, "linear")
-        brightest = max(float(msi.max()), float(cube.max()), 1e-6)
+        brightest = max(float(msi.max()), float(cube.amax()), 1e-6)
         gain = min(self.exposure ** rng.uniform(-1, 1), max(1, 1 / brightest))
-        images = [recode(msi * gain, "linear", pair.coding), cube * gain]
+        msi = cameras.noisy(msi * gain, rng) if cameras else msi * gain
+        images = [recode(msi, "linear", pair.coding), cube * gain]
         mirrored = [axis for axis in (1, 2) if rng.random() < 0.5]
         images = [image.flip(mirrored) for image in images]
         if rng.random() < 0.5:

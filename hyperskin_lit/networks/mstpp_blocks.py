@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from hyperskin_lit.networks.pointwise import pointwise
 from hyperskin_lit.networks.tiling import tiled
 from hyperskin_lit.precision import outside_autocast
 
@@ -26,12 +27,6 @@ class Conv(nn.Conv2d):
 
     def forward(self, x: Tensor) -> Tensor:
         return super().forward(x.movedim(-1, 1)).movedim(1, -1)
-
-
-def pointwise(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """Return `F.linear(x, weight, bias)`, as a 1x1 convolution."""
-    # Dilation changes no value. It makes torch use oneDNN on one thread too, which is faster than its BLAS.
-    return F.conv2d(x.movedim(-1, 1), weight[..., None, None], bias, dilation=2).movedim(1, -1)
 
 
 def _locally(function: Callable[[Tensor], Tensor], x: Tensor, margin: int) -> Tensor:

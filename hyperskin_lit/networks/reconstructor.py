@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from hyperskin_lit.allocator import reusing_memory
 from hyperskin_lit.cubes import in_unit_range
 from hyperskin_lit.errors import HyperskinError
+from hyperskin_lit.huge_pages import empty
 from hyperskin_lit.networks.signature import Signature
 from hyperskin_lit.networks.tiling import tiled
 from hyperskin_lit.precision import full_float32
@@ -88,7 +89,7 @@ class Reconstructor(nn.Module):
         """Survey whole images, then apply `function`, which gives `bands` bands, to each tile of the maps."""
         dtype = torch.promote_types(next(self.parameters()).dtype, torch.float32)
         msi = msi.to(dtype)
-        out = msi.new_empty(len(msi), bands, *msi.shape[2:])
+        out = empty((len(msi), bands, *msi.shape[2:]), msi)
         with full_float32(), reusing_memory():
             maps = self.survey(msi)
             return tiled(function, maps, out, tile=self.tile, margin=self.margin, stride=self.stride)

@@ -5,10 +5,14 @@ cuts ultraviolet and infrared. The ranges describe colour filter arrays in gener
 CIE observer. They are fitted to no measured camera.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hyperskin_lit.cubes.resampling import covered
 from hyperskin_lit.optics.camera import Camera, white_balanced
+from hyperskin_lit.optics.colour import COLOURS
 
 # Each is a (lowest, highest) for red, green and blue. Lengths are in nm.
 PEAK = ((585, 615), (515, 560), (440, 475))
@@ -24,6 +28,13 @@ CUT_OFFS = ((375, 425), (640, 720))  # where the filter passes half
 CUT_OFF_WIDTHS = ((3, 10), (4, 16))
 INFRARED_CENTRE = (935, 980)
 INFRARED_WIDTH = (2, 25)
+
+
+def suits_random_cameras(wavelengths: Sequence[float] | None, channels: int) -> bool:
+    """Say whether the family has cameras of so many channels, and the bands cover what they see."""
+    seen = [*range(420, 681, 10), *(INFRARED_CENTRE if channels > COLOURS else ())]
+    known = wavelengths is not None and channels in (COLOURS, COLOURS + 1)
+    return known and bool(covered(np.unique(np.array(wavelengths)), np.array(seen)).all())
 
 
 def random_camera(wavelengths: ArrayLike, rng: np.random.Generator, infrared: bool = False) -> Camera:

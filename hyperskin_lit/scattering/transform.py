@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Protocol
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from hyperskin_lit.allocator import reusing_memory
 from hyperskin_lit.errors import ConfigError, HyperskinError
+from hyperskin_lit.huge_pages import empty
 from hyperskin_lit.precision import full_float32
 from hyperskin_lit.scattering import spatial
 from hyperskin_lit.scattering.fourier import FourierScattering
@@ -64,7 +64,7 @@ class Scattering(nn.Module):
         *batch, height, width = x.shape
         dtype = torch.promote_types(x.dtype, torch.float32)
         images = x.reshape(math.prod(batch), height, width).to(dtype)
-        out = _empty((len(images), len(self.paths), height // self.stride, width // self.stride), images)
+        out = empty((len(images), len(self.paths), height // self.stride, width // self.stride), images)
         with torch.autocast(x.device.type, enabled=False), full_float32(), reusing_memory():
             plan = _plan(self.plan, self.J, self.L, height, width, x.device, dtype)
             batches = [slice(start, start + plan.batch) for start in range(0, len(images), plan.batch)]
@@ -106,13 +106,6 @@ class KymatioScattering(Scattering):
 
 
 BACKENDS: dict[str, type[Scattering]] = {"fast": Scattering, "kymatio": KymatioScattering}
-
-
-def _empty(shape: tuple[int, ...], like: Tensor) -> Tensor:
-    """On a CPU, let NumPy allocate: it asks Linux for huge pages, which are far cheaper to touch."""
-    if like.is_cpu and like.dtype == torch.float32 and 0 not in shape:
-        return torch.from_numpy(np.empty(shape, np.float32))
-    return like.new_empty(shape)
 
 
 @lru_cache(maxsize=8)

@@ -56,12 +56,12 @@ class Stopwatch(Callback):
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
         self.times.append(time.perf_counter())
         steps, elapsed = len(self.times), self.times[-1] - self.times[0]
-        enough = (steps >= TIMED_STEPS and elapsed >= TIMED_SECONDS) or (
-            steps >= 2 and elapsed >= self.seconds
-        )
+        settled = steps >= TIMED_STEPS and elapsed >= max(TIMED_SECONDS, self.seconds * 2 / 3)
+        enough = settled or (steps >= 2 and elapsed >= self.seconds)
         trainer.should_stop = bool(ranks.total(enough))
 
     def step_seconds(self) -> float:
-        """Return the mean, which counts the optimiser's occasional slow steps, without the first two."""
-        times = self.times[1:] if len(self.times) > 2 else self.times
+        """Return the mean, which counts the optimiser's occasional slow steps, once the stage is warm."""
+        steps = len(self.times)
+        times = self.times[steps // 4 if steps > TIMED_STEPS else int(steps > 2) :]
         return (times[-1] - times[0]) / (len(times) - 1)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from torch import Tensor, nn
 
-from hyperskin_lit.data.augmentation import AugmentedReader
 from hyperskin_lit.data.batches import Batches
 from hyperskin_lit.data.pairs import Pair
 from hyperskin_lit.data.samples import Sample
@@ -25,10 +24,7 @@ class DirectStage(Stage[Reconstructor]):
         return [self.model]
 
     def batches(self) -> Batches[Pair]:
-        reader = AugmentedReader(
-            self.data.store, self.schedule.crop, self.model.stride, margin=0, exposure=self.schedule.exposure
-        )
-        return self.batches_of(self.data.pairs["train"], reader)
+        return self.batches_of(self.data.pairs["train"], self.augmented_reader(margin=0))
 
     def losses(self, sample: Sample) -> Iterator[Tensor]:
         predicted = self.model.reconstruct(*self.model.survey(sample.inputs))

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from torch import Tensor, nn
 
-from hyperskin_lit.data.augmentation import AugmentedReader
 from hyperskin_lit.data.batches import Batches
 from hyperskin_lit.data.pairs import Pair
 from hyperskin_lit.data.samples import Sample
@@ -29,9 +28,7 @@ class JointStage(Stage[ScatteringModel]):
         return list(self.model.branches)
 
     def batches(self) -> Batches[Pair]:
-        schedule, stride = self.schedule, self.model.stride
-        reader = AugmentedReader(self.data.store, schedule.crop, stride, MARGIN * stride, schedule.exposure)
-        return self.batches_of(self.data.pairs["train"], reader)
+        return self.batches_of(self.data.pairs["train"], self.augmented_reader(MARGIN * self.model.stride))
 
     def losses(self, sample: Sample) -> Iterator[Tensor]:
         coefficients = embed(self.model.scattering, sample.inputs)[..., MARGIN:-MARGIN, MARGIN:-MARGIN]

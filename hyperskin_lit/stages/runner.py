@@ -71,9 +71,7 @@ class Runner:
         self.model.eval()
 
     def _from_epochs(self) -> dict[str, int]:
-        return {
-            stage.name: math.ceil(stage.schedule.epochs * stage.steps_in_epoch()) for stage in self.stages
-        }
+        return {stage.name: stage.steps_in_recipe() for stage in self.stages}
 
     def _from_budget(self, seconds: Mapping[str, float]) -> dict[str, int]:
         steps = {}
@@ -82,6 +80,9 @@ class Runner:
             measure = partial(self._rehearse, stage, limit)
             step_seconds = self.shared.step_seconds(stage, limit, measure) if self.shared else measure()
             steps[stage.name] = max(1, round(seconds[stage.name] * stage.budget_used() / step_seconds))
+            if stage.schedule.capped and steps[stage.name] > stage.steps_in_recipe():
+                steps[stage.name] = stage.steps_in_recipe()
+                note(f"recipe.{stage.name}.epochs ends the stage before the budget does. More may overfit.")
         self.folder.discard(self.folder.scratch / "rehearsal")
         note(f"Steps for the budget: {', '.join(f'{name} {count}' for name, count in steps.items())}.")
         return steps

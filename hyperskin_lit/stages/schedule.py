@@ -14,6 +14,7 @@ class Schedule:
     Attributes:
         epochs: passes over the training pixels, where there is no budget.
         share: the stage's part of a budget, against those of the model's other stages.
+        capped: end at `epochs` even if the budget allows more.
         batch: samples in a step.
         stack: the most of them that go through the network at once; gradients add up over the stacks.
         crop: the side of a sample in pixels, or None for whole images.
@@ -25,6 +26,9 @@ class Schedule:
         calibrate: start from statistics of the data, and keep batch norm's fixed from then on.
         recompute: trade time for memory by checkpointing the inverse networks' activations.
         exposure: how far the light of augmented crops varies, as a factor either way.
+        cameras: the share of augmented crops that are photographed anew by a random camera.
+        noise: the most shot noise, at white, that they get.
+        jitter: the deviation of the noise on the guided model's context.
         pixels: the most skin pixels that MISR keeps of an image, or None for all.
         decay: let the learning rate fall along a cosine, even without the rest of `anneal`.
     """
@@ -42,15 +46,22 @@ class Schedule:
     calibrate: bool = False
     recompute: bool = False
     exposure: float = 1
+    cameras: float = 0
+    noise: float = 0
+    jitter: float = 0
     pixels: int | None = None
     decay: bool = False
+    capped: bool = False
 
     def __post_init__(self) -> None:
         for name in ("batch", "stack", "crop", "learning_rate", "exposure", "pixels", "share"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise ConfigError(f"{name} must be above 0, not {value}.")
-        if not 0 <= self.epochs < math.inf:
-            raise ConfigError(f"epochs must be 0 or more, not {self.epochs}.")
+        for name in ("epochs", "noise", "jitter"):
+            if not 0 <= (value := getattr(self, name)) < math.inf:
+                raise ConfigError(f"{name} must be 0 or more, not {value}.")
+        if not 0 <= self.cameras <= 1:
+            raise ConfigError(f"cameras is a share from 0 to 1, not {self.cameras}.")
 
     def rate(self, step: int, steps: int) -> float:
         """Return the learning rate of one of `steps` steps."""

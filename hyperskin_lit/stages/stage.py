@@ -15,8 +15,10 @@ from lightning.pytorch import LightningModule
 from torch import Tensor, nn
 
 from hyperskin_lit import ranks
+from hyperskin_lit.data.augmentation import AugmentedReader, OtherCameras
 from hyperskin_lit.data.batches import Batches
 from hyperskin_lit.data.module import PairedData
+from hyperskin_lit.data.pool import PixelPool
 from hyperskin_lit.data.samples import Sample
 from hyperskin_lit.errors import ConfigError, RunError
 from hyperskin_lit.networks import Reconstructor
@@ -49,6 +51,7 @@ class Stage(LightningModule, Generic[Model]):
             raise ConfigError(f"recipe.{self.name}.loss must give weights to some of {', '.join(LOSSES)}.")
         if schedule.crop is not None and schedule.crop < model.stride:
             raise ConfigError(f"recipe.{self.name}.crop must be at least {model.stride} pixels.")
+        self.cameras = OtherCameras(model.signature, schedule.cameras, schedule.noise)
         self.automatic_optimization = False
         self.model, self.data, self.schedule, self.seed = model, data, schedule, seed
         self.first_step, self.steps = 0, 0
@@ -58,7 +61,7 @@ class Stage(LightningModule, Generic[Model]):
         """Return the modules that this stage trains."""
         raise NotImplementedError
 
-    def batches(self) -> Batches[Any]:
+    def batches(self) -> Batches[Any] | PixelPool:
         """Return the stage's batches, by step."""
         raise NotImplementedError
 
@@ -84,6 +87,10 @@ class Stage(LightningModule, Generic[Model]):
         pixels = sum(math.prod(pair.size) for pair in pairs)
         return max(FEWEST_STEPS_AN_EPOCH, math.ceil(pixels / (batch * crop**2)))
 
+    def steps_in_recipe(self) -> int:
+        """Return the steps of the recipe's epochs."""
+        return math.ceil(self.schedule.epochs * self.steps_in_epoch())
+
     def budget_used(self) -> float:
         """Return how much of its share of a budget the stage takes."""
         return 1
@@ -94,6 +101,11 @@ class Stage(LightningModule, Generic[Model]):
         """Batch the samples that `read` cuts from `sources`, as the schedule says."""
         schedule, seed = self.schedule, (self.seed, zlib.crc32(self.name.encode()))
         return Batches(sources, read, schedule.batch, schedule.stack, schedule.shuffle, seed)
+
+    def augmented_reader(self, margin: int) -> AugmentedReader:
+        """Return a reader of crops that are augmented as the schedule says."""
+        crop, exposure = self.schedule.crop, self.schedule.exposure
+        return AugmentedReader(self.data.store, crop, self.model.stride, margin, exposure, self.cameras)
 
     def loss(self, predicted: Tensor, target: Tensor) -> Tensor:
         """Return the schedule's loss."""

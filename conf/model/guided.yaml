@@ -1,0 +1,37 @@
+# @package _global_
+# Chosen on folds of the training scenes. hyperskin_lit/stages/schedule.py describes the recipe's keys.
+
+model:
+  name: guided
+  network:
+    _target_: hyperskin_lit.networks.guided.GuidedModel
+    J: ${scattering.J}
+    L: ${scattering.L}
+    backend: ${scattering.backend}
+    width: 64
+    context_width: 96
+    texture: true
+  stages:
+    guided: hyperskin_lit.stages.guided.GuidedStage
+
+recipe:
+  guided:
+    epochs: 12
+    capped: true
+    share: 1
+    batch: 2048
+    stack: ${.batch}
+    crop: 256
+    exposure: 2.5
+    cameras: 0
+    noise: 0.002
+    jitter: 0.3
+    shuffle: true
+    optimizer:
+      _target_: pytorch_optimizer.SOAP
+      weight_decay: 0
+      precondition_frequency: 20
+    learning_rate: 0.006
+    anneal: true
+    loss: {sam: 1, l1: 3}
+    calibrate: true

@@ -1,0 +1,115 @@
+"""Score trained models on inputs that are darker, noisy, compressed or from other cameras.
+
+python -m experiments.robustness runs/guided runs/mstpp --cameras CURVES.csv ...
+"""
+
+import argparse
+import io
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+import torch
+from omegaconf import DictConfig, OmegaConf
+from PIL import Image
+from torch import Tensor
+
+from hyperskin_lit import load_model
+from hyperskin_lit.cli.building import build_data
+from hyperskin_lit.cubes.curves import read_response
+from hyperskin_lit.data.records import Split
+from hyperskin_lit.errors import ConfigError, HyperskinError
+from hyperskin_lit.metrics import spectral_angle
+from hyperskin_lit.networks import Signature
+from hyperskin_lit.optics.camera import Camera, response_matrix
+from hyperskin_lit.optics.colour import COLOURS, recode
+from hyperskin_lit.reports.sheets import Cell, Column, Sheet, as_markdown
+
+BITS = 8
+SHOT_NOISE, READ_NOISE = 0.02, 0.002
+JPEG_QUALITY = 90
+
+Change = Callable[[Tensor, Tensor], Tensor]
+"""From a linear MSI and its cube to another linear MSI."""
+
+
+def through_jpeg(light: Tensor) -> Tensor:
+    """Save the colours of a linear (channels, H, W) as a JPEG, and read them back."""
+    photo, file = recode(light, "linear", "gamma"), io.BytesIO()
+    colours = (photo[:COLOURS].clamp(0, 1) * 255).round().byte().permute(1, 2, 0).numpy()
+    Image.fromarray(colours).save(file, "JPEG", quality=JPEG_QUALITY)
+    photo[:COLOURS] = torch.from_numpy(np.array(Image.open(file))).permute(2, 0, 1) / 255
+    return recode(photo, "gamma", "linear")
+
+
+def changes(signature: Signature, cameras: Sequence[Path]) -> dict[str, list[Change]]:
+    """Return the ways to make each column's inputs. A column is the mean over its ways."""
+
+    def developed(light: Tensor, _: Tensor, exposure: float = 1, noisy: bool = False) -> Tensor:
+        camera = Camera(torch.eye(len(light)), exposure, noisy * READ_NOISE, noisy * SHOT_NOISE, bits=BITS)
+        return camera.develop(light, torch.Generator().manual_seed(0))
+
+    def photographed(path: Path) -> Change:
+        if signature.output_wavelengths is None:
+            raise ConfigError("Other cameras need the bands' wavelengths. Train with data.wavelengths.")
+        infrared = signature.channels > COLOURS
+        matrix = response_matrix(signature.output_wavelengths, read_response(path), infrared=infrared)
+        return lambda _, cube: Camera(matrix, bits=BITS)(cube)
+
+    columns: dict[str, list[Change]] = {
+        "As it is": [lambda light, _: light],
+        "Half exposure": [partial(developed, exposure=0.5)],
+        "Quarter exposure": [partial(developed, exposure=0.25)],
+        "Noise": [partial(developed, noisy=True)],
+        "JPEG": [lambda light, _: through_jpeg(light)],
+    }
+    return columns | ({f"{len(cameras)} cameras": list(map(photographed, cameras))} if cameras else {})
+
+
+def angles(run: Path, cameras: Sequence[Path], split: Split) -> dict[str, float]:
+    """Return each column's mean SAM over a split of the run's own data."""
+    model, config = load_model(run), OmegaConf.load(run / "config.yaml")
+    assert isinstance(config, DictConfig)
+    data, signature = build_data(config, model.signature), model.signature
+    data.setup("fit")
+    model.to(data.device)
+    columns, found = changes(signature, cameras), defaultdict(list)
+    for image in data.images(split, "linear"):
+        truth = image.cube[signature.output_bands]
+        scored = truth.any(0) if image.mask is None else truth.any(0) & image.mask
+        for name, ways in columns.items():
+            for change in ways:
+                msi = recode(change(image.msi, truth), "linear", signature.coding)
+                [predicted] = model(msi[None].to(data.device)).cpu()
+                found[name].append(float(spectral_angle(predicted, truth, dim=0)[scored].mean()))
+    if not found:
+        raise ConfigError(f"The data of {run} has no {split} split.")
+    return {name: fmean(values) for name, values in found.items()}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("runs", nargs="+", type=Path, help="folders of `hyperskin train`")
+    parser.add_argument("--cameras", nargs="+", type=Path, default=[], help="tables of spectral responses")
+    parser.add_argument("--split", choices=("test", "valid"), default="test")
+    args = parser.parse_args(arguments)
+    try:
+        results = [angles(run, args.cameras, args.split) for run in args.runs]
+    except (HyperskinError, FileNotFoundError) as error:
+        print(error, file=sys.stderr)
+        return 1
+    columns = [Column(name, (name,)) for name in ("Run", *results[0])]
+    rows: list[list[Cell]] = [
+        [str(run), *((value,) for value in result.values())]
+        for run, result in zip(args.runs, results, strict=True)
+    ]
+    print(as_markdown(Sheet("robustness", f"SAM in radians, {args.split} split.", columns, rows)))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

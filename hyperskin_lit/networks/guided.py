@@ -1,0 +1,131 @@
+"""The guided model: a small network at each pixel, told by scattering what surrounds it."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from hyperskin_lit.errors import ConfigError
+from hyperskin_lit.networks.guide import Context, pixel_features, relative_light
+from hyperskin_lit.networks.pointwise import Pointwise, pointwise
+from hyperskin_lit.networks.reconstructor import Reconstructor, pad_to_multiple
+from hyperskin_lit.networks.signature import Signature, recode
+from hyperskin_lit.precision import outside_autocast
+from hyperskin_lit.scattering import BACKENDS
+
+CPU_TILE, GPU_TILE = 128, 1024
+
+BLACK = 1e-7
+"""The least light of a pixel, so that a black one has a spectrum with a direction."""
+
+CLIPPED = 0.999
+CAMERA_TOLERANCE = 0.02
+"""The error, as a share of the inputs' size, under which one matrix explains them. 8 bits leave 0.005."""
+
+
+def _least_squares(inputs: Tensor, targets: Tensor) -> Tensor:
+    """Return the matrix that best maps rows of `inputs` to rows of `targets`."""
+    return targets.T @ inputs @ torch.linalg.pinv(inputs.T @ inputs, rtol=1e-9, hermitian=True)
+
+
+class GuidedModel(Reconstructor, architecture="guided"):
+    """spectrum = max(L x + mean(x) N f(pixel + up(g(context))), 0), for a pixel x in linear light.
+
+    L is a least-squares map, and f and g are small networks on the features of `guide.py`. Where the
+    camera M is known, M L = I and N = I - L M, so the spectrum gives x back through the camera. Scaling
+    an image scales its cube, and changes nothing else.
+
+    Args:
+        J, L, backend: of the scattering transform; see `ScatteringModel`.
+        width: the hidden units of f.
+        context_width: the hidden units of g. 0 leaves the context out.
+        texture: whether the context has the scattering coefficients.
+    """
+
+    linear: Tensor
+    unseen: Tensor
+
+    def __init__(
+        self,
+        signature: Signature,
+        *,
+        J: int,
+        L: int,
+        backend: str,
+        width: int,
+        context_width: int,
+        texture: bool,
+    ) -> None:
+        sizes = {"width": width, "context_width": context_width}
+        super().__init__(signature, {"J": J, "L": L, "backend": backend, "texture": texture, **sizes})
+        if backend not in BACKENDS:
+            raise ConfigError(f"scattering.backend is {backend!r}. Choose from {', '.join(BACKENDS)}.")
+        if width < 1 or context_width < 0:
+            raise ConfigError("In model.network, width must be positive, and context_width 0 or more.")
+        channels, bands = signature.channels, len(signature.output_bands)
+        scattering = BACKENDS[backend](J, L)
+        self.stride = self.margin = scattering.stride
+        self.context = Context(channels, self.stride, scattering if texture and context_width else None)
+        self.guide = None
+        if context_width:
+            self.guide = nn.Sequential(
+                Pointwise(self.context.features, context_width),
+                nn.SiLU(),
+                Pointwise(context_width, context_width),
+                nn.SiLU(),
+                Pointwise(context_width, width),
+            )
+        self.first = Pointwise(3 * channels + 1, width)
+        self.second = Pointwise(width, width)
+        self.last = nn.Linear(width, bands)
+        with torch.no_grad():
+            self.last.weight.mul_(0.1)
+            self.last.bias.zero_()
+        self.register_buffer("linear", torch.full((bands, channels), 1 / channels))
+        self.register_buffer("unseen", torch.eye(bands))
+
+    @torch.no_grad()
+    def calibrate(self, light: Tensor, spectra: Tensor, one_camera: bool) -> None:
+        """Fit L to (pixels, channels) and (pixels, bands), and N if one camera explains them."""
+        x, y = light.double(), spectra.double()
+        unclipped = x.amax(1) < CLIPPED
+        camera = _least_squares(y[unclipped], x[unclipped])
+        error = (y @ camera.T - x)[unclipped].norm()
+        known = one_camera and bool(error < CAMERA_TOLERANCE * x[unclipped].norm())
+        brightness = (
+            x.mean(1, keepdim=True) + 0.01 * x.mean()
+        )  # So that dark pixels count, as they do in SAM.
+        linear = _least_squares((y @ camera.T if known else x) / brightness, y / brightness)
+        self.linear.copy_(linear)
+        self.unseen.copy_(torch.eye(len(linear), device=x.device) - known * linear @ camera)
+
+    def light(self, msi: Tensor) -> Tensor:
+        """Return images in linear light, padded to the stride."""
+        return recode(pad_to_multiple(msi, self.stride), self.signature.coding, "linear").clamp(min=BLACK)
+
+    def guidance(self, context: Tensor) -> Tensor:
+        """Return g of (batch, h, w, features)."""
+        return context.new_zeros(*context.shape[:-1], 1) if self.guide is None else self.guide(context)
+
+    def spectra(self, light: Tensor, features: Tensor, guidance: Tensor) -> Tensor:
+        """Return the unclamped spectra. All are (batch, H, W, ...)."""
+        hidden = F.silu(self.first(features).add_(guidance), inplace=True)
+        hidden = F.silu(self.second(hidden), inplace=True)
+        return outside_autocast(self._mixed, hidden, light)
+
+    def _mixed(self, hidden: Tensor, light: Tensor) -> Tensor:
+        weight = self.unseen @ self.last.weight
+        linear = self.linear + (self.unseen @ self.last.bias)[:, None] / light.shape[-1]
+        return pointwise(light, linear).addcmul_(pointwise(hidden, weight), light.mean(-1, keepdim=True))
+
+    def survey(self, msi: Tensor) -> list[Tensor]:
+        self.tile = CPU_TILE if msi.is_cpu else GPU_TILE
+        light = self.light(msi)
+        relative = relative_light(light)
+        return [light, relative, outside_autocast(self.context, relative)]
+
+    def reconstruct(self, *maps: Tensor) -> Tensor:
+        light, relative, context = maps
+        guidance = self.guidance(context.movedim(1, -1).contiguous()).movedim(-1, 1)
+        guidance = F.interpolate(guidance, scale_factor=self.stride, mode="bilinear")
+        inputs = (x.movedim(1, -1).contiguous() for x in (light, pixel_features(relative), guidance))
+        return self.spectra(*inputs).relu_().movedim(-1, 1)

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+import torch
+
+from hyperskin_lit import load_model
+from hyperskin_lit.errors import ConfigError
+from hyperskin_lit.networks import Signature, guided, save_model
+from hyperskin_lit.networks.guide import REGION
+
+WAVELENGTHS = tuple(np.arange(400.0, 1001, 40))
+CAMERA = torch.from_numpy(np.random.default_rng(0).dirichlet(np.ones(16), 4)).float()
+
+
+def model(signature=None, **settings):
+    torch.manual_seed(0)
+    defaults = {"J": 2, "L": 4, "backend": "fast", "width": 8, "context_width": 8, "texture": True}
+    made = guided.GuidedModel(signature or Signature(4, 16, WAVELENGTHS), **defaults | settings)
+    return made.eval().requires_grad_(False)
+
+
+def image(*size, channels=4):
+    return torch.rand(1, channels, *size, generator=torch.Generator().manual_seed(1))
+
+
+@pytest.mark.parametrize("settings", [{}, {"texture": False}, {"context_width": 0}, {"J": 3, "L": 2}])
+def test_it_saves_and_gives_the_same_cube_in_tiles(settings, tmp_path, monkeypatch):
+    msi, made = image(45, 70), model(**settings)
+    whole = made(msi)
+    save_model(made, tmp_path / "model.safetensors")
+    monkeypatch.setattr(guided, "CPU_TILE", 16)
+    assert whole.shape == (1, 16, 45, 70)
+    torch.testing.assert_close(load_model(tmp_path)(msi), whole, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("coding", ["linear", "gamma"])
+def test_exposure_only_scales_the_cube(coding):
+    made, msi = model(Signature(3, 16, coding=coding)), image(40, 2 * REGION, channels=3)
+    dimmed = msi * 0.25 ** (1 / 2.2 if coding == "gamma" else 1)
+    torch.testing.assert_close(4 * made(dimmed), made(msi), atol=1e-4, rtol=0)
+
+
+def test_images_of_a_batch_do_not_affect_each_other():
+    made, first = model(), image(20, 24)
+    torch.testing.assert_close(made(torch.cat([first, first.flip(1) / 3]))[:1], made(first))
+
+
+@pytest.mark.parametrize("size", [(4, 4), (5, 600), (64, 64)])
+@pytest.mark.parametrize("level", [0, 1])
+def test_flat_and_half_black_images_give_finite_spectra_with_a_direction(size, level):
+    msi = torch.full((1, 4, *size), float(level))
+    msi[..., size[1] // 2 :] = 0
+    cube = model()(msi)
+    assert cube.isfinite().all()
+    assert (cube.amax(1) > 0).all()
+    assert cube[..., size[1] // 2 :].max() < 1e-5
+
+
+def test_a_cube_gives_its_input_back_through_a_known_camera():
+    made, spectra = model(), 0.3 + 0.4 * torch.rand(500, 16)
+    made.calibrate(spectra @ CAMERA.T, spectra, one_camera=True)
+    msi = torch.einsum("cb,nbhw->nchw", CAMERA, 0.3 + 0.4 * image(20, 24, channels=16))
+    torch.testing.assert_close(torch.einsum("cb,nbhw->nchw", CAMERA, made(msi)), msi, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("cause", ["two cameras", "told so", "all clipped"])
+def test_no_camera_is_imposed_where_none_explains_the_inputs(cause):
+    made, spectra = model(), torch.rand(500, 16)
+    light = torch.ones(500, 4) if cause == "all clipped" else spectra @ CAMERA.T
+    if cause == "two cameras":
+        light[::2] = spectra[::2] @ CAMERA.flip(1).T
+    made.calibrate(light, spectra, one_camera=cause != "told so")
+    assert torch.equal(made.unseen, torch.eye(16))
+    assert made.linear.isfinite().all()
+
+
+def test_bf16_stays_near_float32():
+    made, msi = model(), image(24, 24)
+    with torch.autocast("cpu", torch.bfloat16):
+        found = made(msi)
+    torch.testing.assert_close(found, made(msi), atol=0.01, rtol=0)
+
+
+def test_gradients_reach_the_input():
+    msi = image(16, 16).requires_grad_()
+    model()(msi).sum().backward()
+    assert msi.grad.isfinite().all()
+    assert msi.grad.any()
+
+
+@pytest.mark.parametrize("settings", [{"width": 0}, {"context_width": -1}, {"backend": "other"}])
+def test_bad_settings_are_named(settings):
+    with pytest.raises(ConfigError, match=next(iter(settings))):
+        model(**settings)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_gpu_gives_the_same_cube():
+    made, msi = model(), image(150, 300)
+    torch.testing.assert_close(made(msi), made.cuda()(msi.cuda()).cpu(), atol=1e-4, rtol=0)
