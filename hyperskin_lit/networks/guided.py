@@ -12,7 +12,7 @@ from hyperskin_lit.networks.signature import Signature, recode
 from hyperskin_lit.precision import outside_autocast
 from hyperskin_lit.scattering import BACKENDS
 
-CPU_TILE, GPU_TILE = 128, 1024
+CPU_TILE, GPU_TILE = 256, 1024
 
 BLACK = 1e-7
 """The least light of a pixel, so that a black one has a spectrum with a direction."""
@@ -113,9 +113,9 @@ class GuidedModel(Reconstructor, architecture="guided"):
         return outside_autocast(self._mixed, hidden, light)
 
     def _mixed(self, hidden: Tensor, light: Tensor) -> Tensor:
-        weight = self.unseen @ self.last.weight
         linear = self.linear + (self.unseen @ self.last.bias)[:, None] / light.shape[-1]
-        return pointwise(light, linear).addcmul_(pointwise(hidden, weight), light.mean(-1, keepdim=True))
+        spectra = pointwise(hidden, self.unseen @ self.last.weight).mul_(light.mean(-1, keepdim=True))
+        return spectra.flatten(0, -2).addmm_(light.flatten(0, -2), linear.T).view(spectra.shape)
 
     def survey(self, msi: Tensor) -> list[Tensor]:
         self.tile = CPU_TILE if msi.is_cpu else GPU_TILE
@@ -128,4 +128,6 @@ class GuidedModel(Reconstructor, architecture="guided"):
         guidance = self.guidance(context.movedim(1, -1).contiguous()).movedim(-1, 1)
         guidance = F.interpolate(guidance, scale_factor=self.stride, mode="bilinear")
         inputs = (x.movedim(1, -1).contiguous() for x in (light, pixel_features(relative), guidance))
-        return self.spectra(*inputs).relu_().movedim(-1, 1)
+        spectra = self.spectra(*inputs).relu_()
+        # Only a plain matrix gets torch's blocked transposition, which is twice as fast.
+        return spectra.flatten(0, -2).T.contiguous().view(-1, *spectra.shape[:-1]).transpose(0, 1)
