@@ -20,9 +20,11 @@ from torch import Tensor
 
 from hyperskin_lit import load_model
 from hyperskin_lit.cli.building import build_data
+from hyperskin_lit.cli.config_dir import add_config_dir_argument, import_models
+from hyperskin_lit.cli.job import USERS_ERRORS
 from hyperskin_lit.cubes.curves import read_response
 from hyperskin_lit.data.records import Split
-from hyperskin_lit.errors import ConfigError, HyperskinError
+from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.metrics import spectral_angle
 from hyperskin_lit.networks import Signature
 from hyperskin_lit.optics.camera import Camera, response_matrix
@@ -65,8 +67,9 @@ def changes(signature: Signature, cameras: Sequence[Path]) -> dict[str, list[Cha
         "Half exposure": [partial(developed, exposure=0.5)],
         "Quarter exposure": [partial(developed, exposure=0.25)],
         "Noise": [partial(developed, noisy=True)],
-        "JPEG": [lambda light, _: through_jpeg(light)],
     }
+    if signature.channels >= COLOURS:
+        columns["JPEG"] = [lambda light, _: through_jpeg(light)]
     return columns | ({f"{len(cameras)} cameras": list(map(photographed, cameras))} if cameras else {})
 
 
@@ -74,6 +77,7 @@ def angles(run: Path, cameras: Sequence[Path], split: Split) -> dict[str, float]
     """Return each column's mean SAM over a split of the run's own data."""
     model, config = load_model(run), OmegaConf.load(run / "config.yaml")
     assert isinstance(config, DictConfig)
+    config.trainer.accelerator = "auto"
     data, signature = build_data(config, model.signature), model.signature
     data.setup("fit")
     model.to(data.device)
@@ -96,10 +100,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("runs", nargs="+", type=Path, help="folders of `hyperskin train`")
     parser.add_argument("--cameras", nargs="+", type=Path, default=[], help="tables of spectral responses")
     parser.add_argument("--split", choices=("test", "valid"), default="test")
+    add_config_dir_argument(parser)
     args = parser.parse_args(arguments)
     try:
+        import_models(args.config_dir)
         results = [angles(run, args.cameras, args.split) for run in args.runs]
-    except (HyperskinError, FileNotFoundError) as error:
+    except USERS_ERRORS as error:
         print(error, file=sys.stderr)
         return 1
     columns = [Column(name, (name,)) for name in ("Run", *results[0])]

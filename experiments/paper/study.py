@@ -36,7 +36,7 @@ class Study:
         if composed(command, overrides).data.name == "phantom":
             note("No DATA: this runs on synthetic faces, only to show that it works.")
             self.overrides[:0] = [*SMALL_PHANTOM, f"budget={SMALL_BUDGET}"] if training else SMALL_PHANTOM
-        self.config = self.config_of() if training else self.config_of("weights=null")
+        self.config = self.config_of("model=even_odd" if training else "weights=null")
         self.data = build_data(self.config)
         self.data.setup("fit" if training else "test")
         self.fingerprint = self.data.fingerprint() if training else ""

@@ -18,6 +18,8 @@ def departures(config: DictConfig, data: PairedData, schedules: dict[str, Schedu
     """Return one note that lists them, or none."""
     if config.recipe.name != "paper" or not schedules:
         return []
+    if "guided" in schedules:
+        return ["The paper has no guided model, so it trains with its own recipe."]
     found = _changed_settings(config)
     if inverse := schedules.get("inverse"):
         together = min(inverse.stack, math.ceil(inverse.batch / ranks.count()))

@@ -25,6 +25,7 @@ from hyperskin_lit.termination import on_sigterm
 
 PATH_KEYS = re.compile(r"out|weights|cache\.dir|data\.(root|msi|rgb|vis|nir|mask|splits|illuminant)")
 MAYBE_PATH_KEYS = re.compile(r"data\.(camera|dark|white|wavelengths)")
+SCATTERING_MODEL_KEYS = re.compile(r"recipe\.(network|optimizer|matching|inverse|joint|misr)\b")
 NEW_PATH_KEYS = ("out", "cache.dir")
 
 
@@ -58,6 +59,14 @@ def _swept_keys(arguments: Sequence[str]) -> list[str]:
     return keys
 
 
+def _check_model_is_named(config: DictConfig, arguments: Sequence[str]) -> None:
+    """Refuse a setting of the scattering models where the default model would ignore it."""
+    keys = [argument.partition("=")[0].lstrip("+~") for argument in arguments]
+    if OmegaConf.select(config, "model.name") == "guided" and "model" not in keys:
+        for key in filter(SCATTERING_MODEL_KEYS.match, keys):
+            raise ConfigError(f"{key} does not affect the default model, guided. Add model=even_odd.")
+
+
 def _run(job: Job, arguments: Sequence[str], swept: Sequence[str]) -> str | None:
     """Run a job, wherever Hydra's launcher has put it, and return what went wrong."""
     settings, config = HydraConfig.get(), job.config
@@ -71,6 +80,7 @@ def _run(job: Job, arguments: Sequence[str], swept: Sequence[str]) -> str | None
         if missing := sorted(OmegaConf.missing_keys(config)):
             raise ConfigError(f"Give {' and '.join(f'{key}=...' for key in missing)} on the command line.")
         OmegaConf.resolve(config)
+        _check_model_is_named(config, arguments)
         require_for_config(config)
         if is_one_process(config.trainer) and job.sweep is None:
             job.run()

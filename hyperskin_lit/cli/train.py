@@ -58,6 +58,8 @@ def run(job: Job) -> None:
         for name in config.model.stages
         if name in config.recipe and config.recipe[name].get("epochs") != 0
     }
+    if config.model.stages and not schedules:
+        raise ConfigError(f"Every stage of {config.model.name} has epochs=0, so nothing would be trained.")
     data = build_data(config)
     folder = folder_of(config, config.model.name, job.name)
     with folder.claimed(config), tracking(job, folder.path) as tracker:

@@ -172,12 +172,19 @@ class PairedData(LightningDataModule):
             if not self.store.keep_scattered(image, scattering, self.device):
                 break
 
-    def loader(self, dataset: Dataset[Any], indices: Iterable[int], whole_images: bool) -> DataLoader[Any]:
+    def loader(
+        self,
+        dataset: Dataset[Any],
+        indices: Iterable[int],
+        whole_images: bool,
+        most_workers: int | None = None,
+    ) -> DataLoader[Any]:
         """Stream some items of a data set. On a CPU, workers would only take cores from the model."""
         on_gpu, workers = self.device != CPU, self.workers
         if workers is None:
             most = GPU_WORKERS_FOR_WHOLE_IMAGES if whole_images else GPU_WORKERS
             workers = min(most, (os.cpu_count() or 1) - 1) if on_gpu else 0
+        workers = min(workers, most_workers or workers)
         return DataLoader(
             dataset,
             batch_size=None,

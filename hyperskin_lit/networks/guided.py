@@ -17,7 +17,6 @@ CPU_TILE, GPU_TILE = 256, 1024
 BLACK = 1e-7
 """The least light of a pixel, so that a black one has a spectrum with a direction."""
 
-CLIPPED = 0.999
 CAMERA_TOLERANCE = 0.02
 """The error, as a share of the inputs' size, under which one matrix explains them. 8 bits leave 0.005."""
 
@@ -84,16 +83,12 @@ class GuidedModel(Reconstructor, architecture="guided"):
         self.register_buffer("unseen", torch.eye(bands))
 
     @torch.no_grad()
-    def calibrate(self, light: Tensor, spectra: Tensor, one_camera: bool) -> None:
-        """Fit L to (pixels, channels) and (pixels, bands), and N if one camera explains them."""
+    def calibrate(self, light: Tensor, spectra: Tensor, trusted: Tensor) -> None:
+        """Fit L to (pixels, channels) and (pixels, bands), and N if a camera explains `trusted` pixels."""
         x, y = light.double(), spectra.double()
-        unclipped = x.amax(1) < CLIPPED
-        camera = _least_squares(y[unclipped], x[unclipped])
-        error = (y @ camera.T - x)[unclipped].norm()
-        known = one_camera and bool(error < CAMERA_TOLERANCE * x[unclipped].norm())
-        brightness = (
-            x.mean(1, keepdim=True) + 0.01 * x.mean()
-        )  # So that dark pixels count, as they do in SAM.
+        camera = _least_squares(y[trusted], x[trusted])
+        known = bool((y @ camera.T - x)[trusted].norm() < CAMERA_TOLERANCE * x[trusted].norm())
+        brightness = x.mean(1, keepdim=True) + 0.01 * x.mean()  # Dark pixels count, as they do in SAM.
         linear = _least_squares((y @ camera.T if known else x) / brightness, y / brightness)
         self.linear.copy_(linear)
         self.unseen.copy_(torch.eye(len(linear), device=x.device) - known * linear @ camera)

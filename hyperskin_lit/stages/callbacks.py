@@ -11,7 +11,7 @@ from hyperskin_lit import ranks
 from hyperskin_lit.errors import Terminated
 
 TIMED_STEPS, TIMED_SECONDS = 22, 2
-"""Two steps to warm up, then two of SOAP's cycles of ten, in which one step is much slower."""
+"""Two steps to warm up, then whole cycles of SOAP, in each of which one step is much slower."""
 
 
 class AfterStep(Callback):

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from hyperskin_lit.data.augmentation import AugmentedReader
 from hyperskin_lit.data.batches import Batches
 from hyperskin_lit.data.pairs import Pair
-from hyperskin_lit.data.pool import STEPS_A_CROP, PixelPool
+from hyperskin_lit.data.pool import FIRST_CROPS, STEPS_A_CROP, PixelPool
 from hyperskin_lit.data.samples import Sample
 from hyperskin_lit.networks.guide import pixel_features
 from hyperskin_lit.networks.guided import GuidedModel
@@ -23,6 +23,9 @@ ZOOMS = (0.5, 0.75, 1)
 """A crop's side as a share of the longest. Each size costs the scattering transform a plan."""
 
 PIXELS_A_CROP = 2048
+
+PLATEAU = 0.98
+"""Above this share of the brightest value in its crop, a pixel may have been clipped."""
 
 
 @dataclass(frozen=True)
@@ -77,9 +80,15 @@ class GuidedStage(Stage[GuidedModel]):
         return PixelPool(crops, self.schedule.batch, noise)
 
     def calibrate(self, samples: Iterator[Sample]) -> None:
-        _, inputs, spectra = zip(*samples, strict=True)
-        light = torch.cat(inputs)[:, : self._widths[0]]
-        self.model.calibrate(light, torch.cat(spectra), one_camera=not self.schedule.cameras)
+        """Read whole crops. After a change of exposure, only its crop tells whether a pixel was clipped."""
+        crops, channels = self.batches().crops, self.model.signature.channels
+        _, inputs, spectra = zip(*(crops[index][0] for index in range(FIRST_CROPS)), strict=True)
+        light = torch.stack(inputs)[..., :channels].to(self.device)
+        unclipped = light.amax(2) < PLATEAU * light.amax((1, 2))[:, None]
+        one_camera = not self.schedule.cameras and len(self.model.signature.cameras) <= 1
+        self.model.calibrate(
+            light.flatten(0, 1), torch.cat(spectra).to(light), unclipped.flatten() & one_camera
+        )
 
     def losses(self, sample: Sample) -> Iterator[Tensor]:
         light, own, context = (x.contiguous() for x in sample.inputs[None, None].split(self._widths, dim=-1))

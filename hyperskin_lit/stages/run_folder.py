@@ -173,6 +173,10 @@ class RunFolder:
         changes = [
             f"{key}: {old.get(key)} -> {new.get(key)}" for key in old | new if old.get(key) != new.get(key)
         ]
+        if (model := old.get("model.name")) not in (None, new.get("model.name")):
+            raise RunError(
+                f"{self.path} holds a run of model={model}. Name that model, or choose another out."
+            )
         if changes:
             shown = "; ".join(changes[:8]) + (f"; and {len(changes) - 8} more" if len(changes) > 8 else "")
             raise RunError(f"{self.path} holds a run with another config ({shown}). Choose another out.")

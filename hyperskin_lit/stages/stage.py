@@ -118,7 +118,11 @@ class Stage(LightningModule, Generic[Model]):
 
     def train_dataloader(self) -> Any:
         batches = replace(self.batches(), part=(ranks.rank(), ranks.count()))
-        return self.data.loader(batches, range(self.first_step, self.steps), self.schedule.crop is None)
+        steps, whole = range(self.first_step, self.steps), self.schedule.crop is None
+        # Each worker would fill a pool of its own.
+        return self.data.loader(
+            batches, steps, whole, most_workers=1 if isinstance(batches, PixelPool) else None
+        )
 
     def setup(self, stage: str) -> None:
         """Freeze the rest of the model, for whose gradients DDP would wait."""
@@ -165,7 +169,8 @@ class Stage(LightningModule, Generic[Model]):
         group["lr"] = self.schedule.rate(self.step, self.steps)
         if self.schedule.anneal:
             nn.utils.clip_grad_norm_(group["params"], 1, foreach=True)
-        optimizer.step()
+        with torch.autocast(self.device.type, enabled=False):  # SOAP multiplies matrices of its own.
+            optimizer.step()
         step = float(self.step)
         self.log_dict({f"{self.name}/loss": loss, f"{self.name}/step": step, "step": step}, batch_size=1)
 

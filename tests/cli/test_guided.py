@@ -10,11 +10,13 @@ import torch
 from experiments import robustness
 from experiments.paper.commands import composed
 from hyperskin_lit import load_model
+from hyperskin_lit.cli.building import build_data
 from hyperskin_lit.cli.main import main
 from hyperskin_lit.data import pool
 from hyperskin_lit.errors import Terminated
+from hyperskin_lit.optics.camera import response_matrix
 from hyperskin_lit.stages.guided import GuidedStage
-from tests.examples import SMALL_PHANTOM, write_set
+from tests.examples import SMALL_PHANTOM, write_image, write_set
 
 SHORT = [*SMALL_PHANTOM, "recipe.guided.epochs=0.5", "recipe.guided.batch=256", "model.network.width=16"]
 
@@ -38,7 +40,45 @@ def test_a_short_run_beats_least_squares_and_finds_the_camera():
     model = train("a", "recipe.guided.epochs=5")
     metrics = json.loads(Path("a/metrics.json").read_text())
     assert metrics["test"]["sam"]["mean"] < metrics["baselines"]["linear"]["test"]["sam"]["mean"]
-    assert float(model.unseen.trace()) == pytest.approx(61 - 4, abs=0.01)
+    data = build_data(composed("train", SMALL_PHANTOM))
+    data.setup("test")
+    image = next(iter(data.images("test")))
+    light, truth = image.msi.flatten(1).T, image.cube[model.signature.output_bands].flatten(1).T
+    camera = response_matrix(model.signature.output_wavelengths, infrared=True).T
+    assert (truth @ camera - light).norm() < 0.02 * light.norm()
+    assert (model(image.msi[None])[0].flatten(1).T @ camera - light).norm() < 0.02 * light.norm()
+
+
+def test_clipped_pixels_do_not_hide_the_camera_and_a_second_camera_is_not_overruled():
+    rng, rows = np.random.default_rng(0), ["input,cube,camera,split"]
+    for index, split in enumerate(4 * ["train"] + ["valid", "test"]):
+        cube = rng.random((16, 16, 5), "float32")
+        write_image(Path(f"cube{index}"), cube)
+        write_image(Path(f"msi{index}"), (1.2 * cube[..., :3]).clip(max=1))
+        rows.append(f"msi{index}.mat,cube{index}.mat,a,{split}")
+    traces = []
+    for out, text in enumerate(["\n".join(rows), "\n".join(rows).replace(",a,", ",b,", 1)]):
+        Path("set.csv").write_text(text)
+        assert (
+            main(["train", "data=manifest", "data.root=set.csv", "recipe.guided.epochs=0.1", f"out={out}"])
+            == 0
+        )
+        traces.append(round(float(load_model(str(out)).unseen.trace())))
+    assert traces == [5 - 3, 5]
+
+
+def test_it_trains_in_bf16(monkeypatch):
+    monkeypatch.setattr("hyperskin_lit.cli.train.has_fast_bf16", lambda _: True)
+    mixed, full = train("a", "trainer.precision=bf16-mixed"), train("b")
+    msi = torch.full((1, 4, 8, 8), 0.4)
+    assert 0 < (mixed(msi) - full(msi)).abs().mean() < 0.05
+
+
+def test_commands_for_the_scattering_model_are_told_to_name_it(capsys):
+    assert main(["train", *SMALL_PHANTOM, "model=linear", "out=a"]) == 0
+    for override, remedy in (("out=a", "model=linear"), ("recipe.misr.epochs=30", "model=even_odd")):
+        assert main(["train", *SMALL_PHANTOM, override]) == 1
+        assert remedy in capsys.readouterr().err
 
 
 def test_a_run_resumes_to_the_same_weights_after_its_pool_has_turned_over(monkeypatch):
@@ -82,9 +122,14 @@ def test_random_cameras_help_with_an_unseen_one(capsys):
 
 @pytest.mark.parametrize(
     ("override", "message"),
-    [("cameras=1", "data.wavelengths"), ("cameras=2", "0 to 1"), ("noise=-1", "noise")],
+    [
+        ("cameras=1", "data.wavelengths"),
+        ("cameras=2", "0 to 1"),
+        ("noise=-1", "noise"),
+        ("epochs=0", "nothing would be trained"),
+    ],
 )
-def test_augmentation_that_cannot_work_is_refused(override, message, capsys):
+def test_settings_that_cannot_work_are_refused(override, message, capsys):
     write_set(Path("data"))
     assert main(["train", "data=hyperskin", "data.root=data", f"recipe.guided.{override}"]) == 1
     assert message in capsys.readouterr().err

@@ -57,18 +57,18 @@ def test_flat_and_half_black_images_give_finite_spectra_with_a_direction(size, l
 
 def test_a_cube_gives_its_input_back_through_a_known_camera():
     made, spectra = model(), 0.3 + 0.4 * torch.rand(500, 16)
-    made.calibrate(spectra @ CAMERA.T, spectra, one_camera=True)
+    made.calibrate(spectra @ CAMERA.T, spectra, torch.ones(500, dtype=bool))
     msi = torch.einsum("cb,nbhw->nchw", CAMERA, 0.3 + 0.4 * image(20, 24, channels=16))
     torch.testing.assert_close(torch.einsum("cb,nbhw->nchw", CAMERA, made(msi)), msi, atol=1e-5, rtol=0)
 
 
-@pytest.mark.parametrize("cause", ["two cameras", "told so", "all clipped"])
+@pytest.mark.parametrize("cause", ["two cameras", "nothing trusted"])
 def test_no_camera_is_imposed_where_none_explains_the_inputs(cause):
     made, spectra = model(), torch.rand(500, 16)
-    light = torch.ones(500, 4) if cause == "all clipped" else spectra @ CAMERA.T
+    light = spectra @ CAMERA.T
     if cause == "two cameras":
         light[::2] = spectra[::2] @ CAMERA.flip(1).T
-    made.calibrate(light, spectra, one_camera=cause != "told so")
+    made.calibrate(light, spectra, torch.full((500,), cause != "nothing trusted"))
     assert torch.equal(made.unseen, torch.eye(16))
     assert made.linear.isfinite().all()
 
