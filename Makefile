@@ -16,7 +16,7 @@ demo: $(INSTALLED)
 	$(BIN)/hyperskin report runs/demo --out runs/demo/report
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 test-install: $(INSTALLED)
 	$(BIN)/pytest -m install tests/package

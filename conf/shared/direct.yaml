@@ -13,6 +13,8 @@ recipe:
     stack: ${.batch}
     crop: 32
     exposure: 2.5
+    cameras: 0
+    noise: 0
     shuffle: true
     optimizer:
       _target_: torch.optim.Adam

@@ -18,7 +18,7 @@ from experiments.bench.mstpp import MSTPP
 from experiments.bench.rows import PUBLISHED
 from hyperskin_lit.precision import best_device, has_fast_bf16
 
-CONTESTS = PUBLISHED | {"mstpp": MSTPP, "guided": GUIDED} | MANIFOLD
+CONTESTS = PUBLISHED | {"mstpp": MSTPP} | GUIDED | MANIFOLD
 COLUMNS = (
     "Work",
     "Ours, s",

@@ -1,4 +1,6 @@
-"""The guided model against our own MST++, which is faster than its literal layers."""
+"""The guided model against MST++: our own, and the slower literal layers."""
+
+from functools import partial
 
 import torch
 
@@ -15,4 +17,11 @@ def inference(inputs: Inputs) -> Work:
     return mstpp.predicting(build_model(composed("train", ["model=guided"]), HYPER_SKIN), inputs)
 
 
-GUIDED = Contest("`guided` against MST++", inference, [mstpp.inference], 50, None, None)
+LITERAL = partial(mstpp.inference, peer=True)
+
+GUIDED = {
+    "guided": Contest("`guided` against our MST++", inference, [mstpp.inference], 50, None, None),
+    "guided-literal": Contest(
+        "`guided` against literal MST++", inference, [LITERAL], 50, None, None, peer_rounds=1
+    ),
+}

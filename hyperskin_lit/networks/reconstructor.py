@@ -15,6 +15,9 @@ from hyperskin_lit.networks.signature import Signature
 from hyperskin_lit.networks.tiling import tiled
 from hyperskin_lit.precision import full_float32
 
+BF16_TILE = 1.45
+"""How much longer a tile's side can be, in about the same memory, when activations are half the size."""
+
 
 def pad_to_multiple(images: Tensor, stride: int) -> Tensor:
     """Reflect-pad the bottom and right of (..., channels, H, W) to multiples of `stride`."""
@@ -90,6 +93,7 @@ class Reconstructor(nn.Module):
         dtype = torch.promote_types(next(self.parameters()).dtype, torch.float32)
         msi = msi.to(dtype)
         out = empty((len(msi), bands, *msi.shape[2:]), msi)
+        tile = round(self.tile * BF16_TILE) if torch.is_autocast_enabled(msi.device.type) else self.tile
         with full_float32(), reusing_memory():
             maps = self.survey(msi)
-            return tiled(function, maps, out, tile=self.tile, margin=self.margin, stride=self.stride)
+            return tiled(function, maps, out, tile=tile, margin=self.margin, stride=self.stride)

@@ -28,7 +28,7 @@ def _spread(x: Tensor, taps: Tensor) -> Tensor:
         (batch, out, 2h + 3, 2w + 3), which the blur brings to (2h, 2w).
     """
     in_bf16 = x.dtype == torch.bfloat16 or torch.is_autocast_enabled("cpu")
-    if not x.is_cpu or in_bf16 or min(taps.shape[2:]) < WIDE:
+    if not x.is_cpu or (in_bf16 and taps.requires_grad) or min(taps.shape[2:]) < WIDE:
         x = padded(x, (1, 1, 1, 1), "replicate")
         return F.conv_transpose2d(x, taps.flip(0, 1).permute(3, 2, 0, 1), stride=2, padding=1)
     height, width = x.shape[2:]

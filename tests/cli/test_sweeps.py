@@ -94,21 +94,8 @@ def test_a_ddp_sweep_leaves_one_folder_and_one_wandb_run_for_each_job(data, monk
     monkeypatch.setenv("OMP_NUM_THREADS", "1")  # With other rounding, a principal component may change sign.
     models = ["bottleneck", "even_odd", "vis_nir"]
     settings = [*data, *TINY, *ADAM, "recipe.misr.batch=1", "recipe.joint.batch=3"]
-    assert (
-        main(
-            [
-                "train",
-                "-m",
-                f"model={','.join(models)}",
-                *DDP,
-                "logger=wandb",
-                "logger.images=no",
-                *settings,
-                "out=s",
-            ]
-        )
-        == 0
-    )
+    sweep = [*settings, f"model={','.join(models)}", *DDP, "logger=wandb", "logger.images=no"]
+    assert main(["train", "-m", *(x for x in sweep if x != "model=even_odd"), "out=s"]) == 0
     assert sorted(path.parent.name for path in Path().rglob("run.json")) == [f"model={m}" for m in models]
     runs = sorted(Path().rglob("offline-run-*"))
     assert len({run.name.rpartition("-")[2] for run in runs}) == len(runs) == 3

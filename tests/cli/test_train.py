@@ -81,7 +81,7 @@ def test_training_learns(tmp_path):
         f"recipe.{stage}.epochs={n}"
         for stage, n in (("matching", 0.5), ("inverse", 1), ("joint", 3), ("misr", 1))
     ]
-    assert main(["train", *phantom, *short, "recipe.joint.crop=16"]) == 0
+    assert main(["train", "model=even_odd", *phantom, *short, "recipe.joint.crop=16"]) == 0
     found = metrics(tmp_path / "a")
     assert found["synthetic"]
     assert "Synthetic data" in (tmp_path / "a/report.html").read_text()

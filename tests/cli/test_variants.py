@@ -22,7 +22,7 @@ def train(tmp_path, monkeypatch):
     ("name", "groups"), [("vis_nir", [[0, 1, 2], [3, 4, 5]]), ("bottleneck", [[0, 1, 2, 4, 5]])]
 )
 def test_a_variant_trains_through_every_stage(train, tmp_path, name, groups, recipe):
-    assert train(f"model={name}", "model.network.denoise=0.005", "out=a", *recipe) == 0
+    assert train(*recipe, f"model={name}", "model.network.denoise=0.005", "out=a") == 0
     metrics, model = json.loads((tmp_path / "a/metrics.json").read_text()), load_model("a")
     assert metrics["model"] == name
     assert metrics["steps"].keys() >= {"matching", "inverse", "misr"}
@@ -41,5 +41,5 @@ def test_denoising_reaches_the_joint_stage_and_none_before_it(train):
 
 
 def test_vis_nir_refuses_visible_bands_alone(train, capsys):
-    assert train("model=vis_nir", "data.task=rgb", "data.wavelengths=[400,700]", *TINY) == 1
+    assert train(*TINY, "model=vis_nir", "data.task=rgb", "data.wavelengths=[400,700]") == 1
     assert "both sides of 700 nm" in capsys.readouterr().err
