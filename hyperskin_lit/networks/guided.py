@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from hyperskin_lit.cubes.read import UNIT_RANGE
 from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.networks.guide import Context, pixel_features, relative_light
 from hyperskin_lit.networks.pointwise import Pointwise, pointwise
@@ -27,7 +28,7 @@ def _least_squares(inputs: Tensor, targets: Tensor) -> Tensor:
 
 
 class GuidedModel(Reconstructor, architecture="guided"):
-    """spectrum = max(L x + mean(x) N f(pixel + up(g(context))), 0), for a pixel x in linear light.
+    """spectrum = clip(L x + mean(x) N f(pixel + up(g(context)))), for a pixel x in linear light.
 
     L is a least-squares map, and f and g are small networks on the features of `guide.py`. Where the
     camera M is known, M L = I and N = I - L M, so the spectrum gives x back through the camera. Scaling
@@ -123,6 +124,6 @@ class GuidedModel(Reconstructor, architecture="guided"):
         guidance = self.guidance(context.movedim(1, -1).contiguous()).movedim(-1, 1)
         guidance = F.interpolate(guidance, scale_factor=self.stride, mode="bilinear")
         inputs = (x.movedim(1, -1).contiguous() for x in (light, pixel_features(relative), guidance))
-        spectra = self.spectra(*inputs).relu_()
+        spectra = self.spectra(*inputs).clamp_(0, UNIT_RANGE[1])
         # Only a plain matrix gets torch's blocked transposition, which is twice as fast.
         return spectra.flatten(0, -2).T.contiguous().view(-1, *spectra.shape[:-1]).transpose(0, 1)

@@ -73,6 +73,12 @@ def test_no_camera_is_imposed_where_none_explains_the_inputs(cause):
     assert made.linear.isfinite().all()
 
 
+def test_wild_spectra_stay_in_the_range_that_the_readers_accept():
+    made = model()
+    made.last.bias.copy_(torch.linspace(-50, 50, 16))
+    assert tuple(map(float, made(image(8, 8)).aminmax())) == (0, 2)
+
+
 def test_bf16_stays_near_float32():
     made, msi = model(), image(24, 24)
     with torch.autocast("cpu", torch.bfloat16):
