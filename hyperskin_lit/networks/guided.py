@@ -11,7 +11,7 @@ from hyperskin_lit.networks.pointwise import Pointwise, pointwise
 from hyperskin_lit.networks.reconstructor import Reconstructor, pad_to_multiple
 from hyperskin_lit.networks.signature import Signature, recode
 from hyperskin_lit.precision import outside_autocast
-from hyperskin_lit.scattering import BACKENDS
+from hyperskin_lit.scattering import scattering_by
 
 CPU_TILE, GPU_TILE = 256, 1024
 
@@ -57,12 +57,10 @@ class GuidedModel(Reconstructor, architecture="guided"):
     ) -> None:
         sizes = {"width": width, "context_width": context_width}
         super().__init__(signature, {"J": J, "L": L, "backend": backend, "texture": texture, **sizes})
-        if backend not in BACKENDS:
-            raise ConfigError(f"scattering.backend is {backend!r}. Choose from {', '.join(BACKENDS)}.")
+        scattering = scattering_by(backend, J, L)
         if width < 1 or context_width < 0:
             raise ConfigError("In model.network, width must be positive, and context_width 0 or more.")
         channels, bands = signature.channels, len(signature.output_bands)
-        scattering = BACKENDS[backend](J, L)
         self.stride = self.margin = scattering.stride
         self.context = Context(channels, self.stride, scattering if texture and context_width else None)
         self.guide = None

@@ -18,7 +18,7 @@ from hyperskin_lit.networks.matching import MatchingNetwork
 from hyperskin_lit.networks.misr import MisrNetwork, skin_pixels
 from hyperskin_lit.networks.reconstructor import Reconstructor, pad_to_multiple
 from hyperskin_lit.networks.signature import Signature
-from hyperskin_lit.scattering import BACKENDS, Scattering
+from hyperskin_lit.scattering import Scattering, scattering_by
 
 TILE_VALUES = 44_000_000
 """The size of a tile's largest activation. It keeps the published model under 2 GB."""
@@ -93,13 +93,11 @@ class ScatteringModel(Reconstructor, architecture="scattering"):
         super().__init__(signature, settings)
         if split not in SPLITS:
             raise ConfigError(f"model.network.split is {split!r}. Choose from {', '.join(SPLITS)}.")
-        if backend not in BACKENDS:
-            raise ConfigError(f"scattering.backend is {backend!r}. Choose from {', '.join(BACKENDS)}.")
+        self.scattering = scattering_by(backend, J, L)
         if denoise is not None and (isinstance(denoise, bool | str) or not 0 <= denoise < math.inf):
             raise ConfigError(
                 f"model.network.denoise is {denoise!r}. Give a threshold from 0 up, such as 0.005, or null."
             )
-        self.scattering = BACKENDS[backend](J, L)
         groups, paths = SPLITS[split](signature), len(self.scattering.paths)
         self.bands = sorted(band for group in groups for band in group)
         channels = max(map(len, groups)) * paths

@@ -108,6 +108,13 @@ class KymatioScattering(Scattering):
 BACKENDS: dict[str, type[Scattering]] = {"fast": Scattering, "kymatio": KymatioScattering}
 
 
+def scattering_by(backend: str, J: int, L: int) -> Scattering:
+    """Return the transform as one of `BACKENDS` computes it."""
+    if backend not in BACKENDS:
+        raise ConfigError(f"scattering.backend is {backend!r}. Choose from {', '.join(BACKENDS)}.")
+    return BACKENDS[backend](J, L)
+
+
 @lru_cache(maxsize=8)
 def _plan(
     make: Callable[..., Plan],
