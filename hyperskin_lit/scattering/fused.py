@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from hyperskin_lit.scattering.geometry import padded_indices, padded_size
-from hyperskin_lit.scattering.taps import HALO, PATHS, RATES, J, L
+from hyperskin_lit.scattering.taps import HALO, RATES, J, L
 from hyperskin_lit.system.native import LANES, aligned, native
 from hyperskin_lit.system.threads import threads_for, together
 
@@ -15,7 +15,8 @@ from hyperskin_lit.system.threads import threads_for, together
 MARGIN = LANES // 2  # On each side of a strip; it covers `HALO`.
 STRIP = 112  # Of the columns that are worked on together.
 BLOCK = 128  # Rows of a strip that go through the wavelets together.
-MODULI = L * (1 + L)  # The paths that end with a coarse wavelet.
+SMOOTH = 1 + L  # The paths without a coarse wavelet, which come first.
+MODULI = L * SMOOTH  # The paths that end with a coarse wavelet.
 
 ROW = 2 * (STRIP + 2 * MARGIN) + LANES  # A row holds its even pixels, then its odd ones.
 PLANE = (BLOCK + 2 * HALO) * ROW
@@ -24,8 +25,8 @@ PIXELS_A_THREAD = 2**20
 """Images go through in groups of about this many pixels a thread, which bounds the memory between passes."""
 
 
-def scatter(images: Tensor) -> Tensor:
-    """Map float32 (images, H, W) to (images, 25, H // 4, W // 4).
+def scatter(images: Tensor, weights: Tensor | None = None) -> Tensor:
+    """Map float32 (images, H, W) to (images, 25, H // 4, W // 4), or to sums of those by (sums, 25) weights.
 
     An image's numbers depend neither on the others nor on the number of threads.
     """
@@ -35,20 +36,26 @@ def scatter(images: Tensor) -> Tensor:
     (rows, down), (columns, along) = _axis(height, HALO), _axis(width, 2 * MARGIN)
     threads = threads_for(pixels.size)
     group = max(1, min(count, threads * PIXELS_A_THREAD // (height * width)))
-    out = np.empty((count, PATHS, h, w), np.float32)
-    halfway = aligned((group * MODULI * h + LANES) * (2 * w + 4 + LANES))
+    mixing = np.empty((MODULI, 0)) if weights is None else weights[:, SMOOTH:].contiguous().numpy(force=True)
+    moduli = len(mixing)
+    out = np.empty((count, SMOOTH + moduli, h, w), np.float32)
+    halfway = aligned((group * moduli * h + LANES) * (2 * w + 4 + LANES))
     scratches = [_scratch(2 * h + 4, 2 * w + 4) for _ in range(threads)]
     strips, lines = (native(f"{__package__}.kernel", name) for name in ("strips", "lines"))
     for first in range(0, count, group):
         source, target = pixels[first : first + group], out[first : first + group]
-        arrays, firsts, seconds = (source, rows, columns, down, halfway, target), [], []
+        arrays, firsts, seconds = (source, rows, columns, down, mixing, halfway, target), [], []
         for share, scratch in enumerate(scratches):
-            sizes = len(source), h, w, share, threads
-            firsts.append(partial(strips, *arrays, *scratch, *strides, *sizes))
+            sizes = moduli, len(source), h, w, share, threads
+            firsts.append(partial(strips, *arrays, *scratch, *strides, weights is not None, *sizes))
             seconds.append(partial(lines, along, halfway, target, scratch[-1], *sizes))
         together(firsts)
         together(seconds)
-    return torch.from_numpy(out)
+    paths = torch.from_numpy(out)
+    if weights is None:
+        return paths
+    smooth, sums = paths.flatten(2).split([SMOOTH, moduli], dim=1)
+    return (weights[:, :SMOOTH] @ smooth).add_(sums).unflatten(2, (h, w))
 
 
 @lru_cache(maxsize=64)
@@ -63,5 +70,5 @@ def _scratch(tall: int, wide: int) -> list[np.ndarray]:
     """Return a thread's planes, filtered rows, smooth row and signals."""
     filtered = aligned(LANES + 5 * ROW)
     filtered[:] = 0  # The margins of a strip, which are dropped, are made from past the ends of these rows.
-    signals = max(MODULI * min(STRIP, wide + LANES) * (tall + 1), 2 * LANES * (wide + LANES))
-    return [aligned((1 + L) * PLANE), filtered[LANES:], aligned(ROW), aligned(signals)]
+    signals = max((MODULI * min(STRIP, wide + LANES) + LANES) * (tall + 1), 2 * LANES * (wide + LANES))
+    return [aligned(SMOOTH * PLANE), filtered[LANES:], aligned(ROW), aligned(signals)]

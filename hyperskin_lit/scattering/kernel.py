@@ -13,8 +13,8 @@ import numpy as np
 from numba import types
 
 from hyperskin_lit.scattering import taps
-from hyperskin_lit.scattering.fused import BLOCK, MARGIN, MODULI, PLANE, ROW, STRIP
-from hyperskin_lit.scattering.taps import HALO, PATHS, Factors, L
+from hyperskin_lit.scattering.fused import BLOCK, MARGIN, MODULI, PLANE, ROW, SMOOTH, STRIP
+from hyperskin_lit.scattering.taps import HALO, Factors, L
 from hyperskin_lit.system.lanes import (
     FLOATS,
     INT,
@@ -173,12 +173,25 @@ def gather(
                 planes[at + (n & 1) * width + x + (n >> 1)] = images[row + columns[place + n] * stride]
 
 
-@compiled(FLOATS, INDICES, INDICES, *7 * [FLOATS], *8 * [INT])
+@compiled(FLOATS, INT, INT, FLOATS, INT, INT)
+def mix(signals: Pointer, first: int, length: int, weights: Pointer, row: int, at: int) -> None:
+    """Sum the `MODULI` signals that start at `first` into the one at `at`, by a row of `weights`."""
+    for x in range(0, length, LANES):
+        store(signals, at + x, zeros())
+    for path in range(MODULI):
+        weight, start = weights[row * MODULI + path], first + path * length
+        if weight != 0:
+            for x in range(0, length, LANES):
+                store(signals, at + x, load(signals, at + x) + weight * load(signals, start + x))
+
+
+@compiled(FLOATS, INDICES, INDICES, *8 * [FLOATS], *10 * [INT])
 def strips(
     images: Pointer,
     rows: Pointer,
     columns: Pointer,
     gains: Pointer,
+    weights: Pointer,
     halfway: Pointer,
     out: Pointer,
     planes: Pointer,
@@ -188,6 +201,8 @@ def strips(
     image_stride: int,
     row_stride: int,
     column_stride: int,
+    mixed: int,
+    moduli: int,
     count: int,
     h: int,
     w: int,
@@ -198,8 +213,10 @@ def strips(
 
     Args:
         rows, columns: the pixel at each place of the padded image, from `HALO` and 2 `MARGIN` before it.
-        halfway: what this step leaves for the second: (vectors across, count x `MODULI` x h, `LANES`).
-        out: (count, `PATHS`, h, w).
+        weights: (moduli, `MODULI`). If `mixed`, these sums of the paths that end with a coarse wavelet take
+            their place, before the low-pass, which is linear. Otherwise `moduli` is `MODULI`.
+        halfway: what this step leaves for the second: (vectors across, count x moduli x h, `LANES`).
+        out: (count, `SMOOTH` + moduli, h, w).
     """
     tall, vectors = 2 * h + 4, (2 * w + 4 + LANES - 1) // LANES
     signal = (tall + 1) * LANES  # An odd number of cache lines spreads the signals over the cache.
@@ -219,7 +236,7 @@ def strips(
                 fine_down(planes, row, whole, filtered)
                 fine_along(filtered, 0, whole, whole, planes, PLANE + row, PLANE, LANES, smooth)
                 fine_along(filtered, whole, 1, whole, planes, PLANE + row + whole, PLANE, LANES, smooth)
-            for plane in range(1 + L):
+            for plane in range(SMOOTH):
                 for y in range(top, top + height, 2):
                     coarse_down(planes, plane * PLANE + (HALO + y - top) * ROW, whole, filtered)
                     place, step = plane * L * signal + y // 2 * LANES, MODULI * signal
@@ -227,20 +244,25 @@ def strips(
                         filtered, MARGIN, whole + MARGIN, width, signals, place, signal, step, smooth
                     )
                     if y % 4 == 0 and 0 < y <= 4 * h:
-                        row = ((image * PATHS + plane) * h + y // 4 - 1) * w
+                        row = ((image * (SMOOTH + moduli) + plane) * h + y // 4 - 1) * w
                         for x in range(max(left // 2, 1), min((left + width) // 2, w + 1)):
                             out[row + x - 1] = smooth[2 * x - left]
-        for index in range(across * MODULI):
-            path = ((vector + index // MODULI) * count + image) * MODULI + index % MODULI
-            low_pass(signals, index * signal, tall, gains, halfway, path * h * LANES)
+        for index in range(across * moduli):
+            column, path, first = index // moduli, index % moduli, index * signal
+            if mixed:
+                first = across * MODULI * signal
+                mix(signals, column * MODULI * signal, signal, weights, path, first)
+            place = (((vector + column) * count + image) * moduli + path) * h * LANES
+            low_pass(signals, first, tall, gains, halfway, place)
 
 
-@compiled(*4 * [FLOATS], *5 * [INT])
+@compiled(*4 * [FLOATS], *6 * [INT])
 def lines(
     gains: Pointer,
     halfway: Pointer,
     out: Pointer,
     signals: Pointer,
+    moduli: int,
     count: int,
     h: int,
     w: int,
@@ -248,7 +270,7 @@ def lines(
     shares: int,
 ) -> None:
     """Do one of `shares` equal parts of the second step, `LANES` rows at a time."""
-    wide, rows = 2 * w + 4, count * MODULI * h
+    wide, rows = 2 * w + 4, count * moduli * h
     vectors, squares = (wide + LANES - 1) // LANES, (rows + LANES - 1) // LANES
     results, rest = vectors * LANES * LANES, w - w % LANES
     for first in range(squares * share // shares * LANES, squares * (share + 1) // shares * LANES, LANES):
@@ -258,7 +280,7 @@ def lines(
         for x in range(0, w, LANES):
             transpose(signals, results + x * LANES, LANES, signals, x * LANES)
         for y in range(first, min(first + LANES, rows)):
-            row = (y + (y // (MODULI * h) + 1) * (PATHS - MODULI) * h) * w
+            row = (y + (y // (moduli * h) + 1) * SMOOTH * h) * w
             for x in range(0, rest, LANES):
                 store(out, row + x, load(signals, (x + y - first) * LANES))
             for x in range(rest, w):

@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 
 J, L = 2, 4
-PATHS = 25
 SIGMA, FREQUENCY = 0.8, 0.75 * np.pi
 """Of the fine scale. The coarse one is twice as wide."""
 

@@ -50,6 +50,23 @@ class Scattering(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """Map (..., H, W) to (..., paths, H // 2**J, W // 2**J)."""
+        return self._of_each_image(self.scatter, x)
+
+    def mixed(self, x: Tensor, weights: Tensor) -> Tensor:
+        """Map (..., H, W) to sums of the paths, (..., sums, h, w), by (sums, paths) `weights`.
+
+        The CPU kernel never holds all the paths, so a few sums take less time and memory than `forward`.
+        """
+
+        def scatter(images: Tensor) -> Tensor:
+            if type(self) is Scattering and self._suits_kernel(images) and not weights.requires_grad:
+                return fused.scatter(images, weights.to(images))
+            paths = self.scatter(images)
+            return (weights.to(paths) @ paths.flatten(2)).unflatten(2, paths.shape[2:])
+
+        return self._of_each_image(scatter, x)
+
+    def _of_each_image(self, transform: Transform, x: Tensor) -> Tensor:
         if x.ndim < 2 or min(x.shape[-2:]) < self.stride:
             raise HyperskinError(
                 f"Scattering with J={self.J} needs images of at least {self.stride}x{self.stride} pixels "
@@ -58,21 +75,26 @@ class Scattering(nn.Module):
         *batch, height, width = x.shape
         images = x.reshape(math.prod(batch), height, width).to(torch.promote_types(x.dtype, torch.float32))
         with torch.autocast(x.device.type, enabled=False):
-            out = self.scatter(images)
+            out = transform(images)
         return out.reshape(*batch, *out.shape[1:])
 
     def scatter(self, images: Tensor) -> Tensor:
         """Map (images, H, W) to (images, paths, h, w), in the way that suits them."""
+        if self._suits_kernel(images):
+            return fused.scatter(images)
         if (self.J, self.L) != (taps.J, taps.L):
             return self._in_batches(self._planned(_fourier, images), images, CPU_PIXELS)
-        if torch.compiler.is_compiling() or torch.jit.is_tracing():
+        if _is_traced():
             return spatial.scatter(images)
-        gradients = (images.requires_grad and torch.is_grad_enabled()) or unpack_dual(
-            images
-        ).tangent is not None
-        if images.is_cpu and images.dtype == torch.float32 and not gradients:
-            return fused.scatter(images)
         return self._in_batches(spatial.scatter, images, CPU_PIXELS if images.is_cpu else GPU_PIXELS)
+
+    def _suits_kernel(self, images: Tensor) -> bool:
+        """Say whether `fused.scatter` can do the work: it takes float32 on a CPU, and gives no gradients."""
+        if (self.J, self.L) != (taps.J, taps.L) or _is_traced():
+            return False
+        backward = images.requires_grad and torch.is_grad_enabled()
+        gradients = backward or unpack_dual(images).tangent is not None
+        return images.is_cpu and images.dtype == torch.float32 and not gradients
 
     def why_not_exportable(self) -> str | None:
         """Return what keeps the transform from becoming one graph for every size, if anything does."""
@@ -84,9 +106,8 @@ class Scattering(nn.Module):
         )
 
     def _planned(self, make: Callable[..., Transform], images: Tensor) -> Transform:
-        plan = (
-            _plan.__wrapped__ if torch.compiler.is_compiling() else _plan
-        )  # Traced tensors must not be kept.
+        # Traced tensors must not be kept.
+        plan = _plan.__wrapped__ if torch.compiler.is_compiling() else _plan
         return plan(make, self.J, self.L, *images.shape[1:], images.device, images.dtype)
 
     def _in_batches(self, transform: Transform, images: Tensor, pixels: int) -> Tensor:
@@ -116,6 +137,10 @@ def scattering_by(backend: str, J: int, L: int) -> Scattering:
     if backend not in BACKENDS:
         raise ConfigError(f"scattering.backend is {backend!r}. Choose from {', '.join(BACKENDS)}.")
     return BACKENDS[backend](J, L)
+
+
+def _is_traced() -> bool:
+    return torch.compiler.is_compiling() or torch.jit.is_tracing()
 
 
 def _fourier(J: int, L: int, height: int, width: int, like: Tensor) -> Transform:

@@ -62,6 +62,16 @@ def test_the_kernel_and_the_plain_form_agree(size):
     torch.testing.assert_close(Scattering()(images), Scattering()(images.double()).float(), rtol=0, atol=5e-6)
 
 
+@pytest.mark.parametrize(("backend", "J"), [("fast", 2), ("fast", 1), ("kymatio", 2)])
+@pytest.mark.parametrize(("size", "sums"), [((5, 7), 30), ((33, 470), 4), ((263, 41), 1)])
+def test_mixed_paths_are_weighted_sums_of_the_paths(backend, J, size, sums):
+    scattering, images = BACKENDS[backend](J), hard_images(*size)[None]
+    weights = torch.randn(sums, len(scattering.paths), generator=torch.Generator().manual_seed(0)).relu()
+    expected = torch.einsum("sp,bnphw->bnshw", weights, scattering(images))
+    torch.testing.assert_close(scattering.mixed(images, weights), expected)
+    assert scattering.mixed(images, weights.requires_grad_()).requires_grad
+
+
 def test_the_recursive_low_pass_has_kymatios_taps():
     near, weights = taps.recursive_low_pass()
     found = (-taps.RATES) ** np.arange(600)[:, None] @ weights
@@ -91,6 +101,7 @@ def test_the_kernel_reads_and_writes_only_its_own_memory(monkeypatch):
     monkeypatch.setattr(fused, "aligned", fenced)
     for size, coefficients in zip(sizes, expected, strict=True):
         assert torch.equal(Scattering()(hard_images(*size)), coefficients)
+        torch.testing.assert_close(Scattering().mixed(hard_images(*size), torch.eye(25)), coefficients)
     assert all(np.isnan(room[:4096]).all() and np.isnan(room[-4096:]).all() for room in rooms)
 
 
