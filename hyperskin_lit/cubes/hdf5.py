@@ -24,6 +24,7 @@ MATLAB_HEADER = b"MATLAB 7.3 MAT-file, Platform: hyperskin_lit, HDF5 schema 1.00
 MATLAB_HEADER += bytes(8) + b"\x00\x02IM"
 MATLAB_CLASSES = {"float32": "single", "float64": "double"}
 CHUNK_ROWS = 128
+BLOCK_VALUES = 2**24  # A writer holds one chunk of every band, so a wide image has chunks of fewer rows.
 SMALL_BYTES = 2**28  # Up to this size, compressed values are decoded once and kept.
 SMALL_CHUNK = 2**14  # values; HDF5 walks through smaller chunks faster than Python does
 NO_DATA_NAMES = ("_fillvalue", "missing_value", "data_ignore_value", "nodata")
@@ -130,7 +131,8 @@ def write(path: Path, output: Output) -> None:
     """
     (height, width, bands), dtype = output.shape, output.dtype
     first = next(output.strips)[1]
-    rows = height if len(first) == height else -(-height // math.ceil(height / CHUNK_ROWS))
+    most = min(CHUNK_ROWS, math.ceil(BLOCK_VALUES / (width * bands)))
+    rows = height if len(first) == height else math.ceil(height / math.ceil(height / most))
     blocks = _regrouped(chain(iter([first]), (strip for _, strip in output.strips)), rows)
     del first
     with atomic(path) as partial_path, _Patient(partial_path, "w+") as stream:

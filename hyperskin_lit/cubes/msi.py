@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -57,35 +58,47 @@ def read_msi(
     path: Path,
     infrared: Path | None,
     *,
-    scale: float | None = None,
-    usual_scale: float | None = None,
     variable: str | None = None,
     band_axis: int | None = None,
+    **scales: Any,
+) -> Cube:
+    """Open an input, as `open_cube` does, and return its `msi_of`."""
+    return msi_of(open_cube(path, variable=variable, band_axis=band_axis), infrared, **scales)
+
+
+def msi_of(
+    stored: Stored,
+    infrared: Path | None,
+    *,
+    scale: float | None = None,
+    usual_scale: float | None = None,
     shared_scale: bool = False,
 ) -> Cube:
-    """Read an input in 0..1 as `read_unit` does, with `infrared` as its last channel.
+    """Read an input in 0..1 as `read_unit` does, with `infrared` as its last channel, into a new array.
 
     `scale` is for each of the two that it fits, so that an 8-bit photo can go with 12-bit infrared.
 
     Args:
         shared_scale: whether `scale` was given for cubes too. A photo then takes it only as a bit depth.
     """
-    parts = [open_cube(path, variable=variable, band_axis=band_axis)]
-    if infrared is not None:
-        parts.append(_infrared(infrared, parts[0]))
+    parts = [stored] if infrared is None else [stored, _infrared(infrared, stored)]
     scales = [scale if scale is None or _takes(part, scale) else None for part in parts]
     if shared_scale and scale not in DEPTHS:
         scales = [None if is_photo(part.path) else own for part, own in zip(parts, scales, strict=True)]
-    if scale not in scales and not (shared_scale and parts[0].photo):
+    if scale not in scales and not (shared_scale and stored.photo):
         scales[0] = scale  # which is refused, with the reason
-    images = [_read(part, own, usual_scale) for part, own in zip(parts, scales, strict=True)]
-    wavelengths = parts[0].wavelengths
-    if path.is_dir() and wavelengths is not None and len(wavelengths) in (3, 4):
-        images[:1], wavelengths = (images[0][..., 2::-1], images[0][..., 3:]), None  # It starts with blue.
-    cube = Cube(images[0], wavelengths) if len(images) == 1 else Cube(np.dstack(images))
-    if any(part.has_gaps for part in parts) and np.isnan(cube.data).any(axis=2).all():
-        raise FileError(f"{path} has no pixel with data in every band. Check its no-data value and `bbl`.")
-    return cube
+    height, width, channels = stored.shape
+    data = np.empty((channels + len(parts) - 1, height, width), np.float32).transpose(1, 2, 0)
+    for part, own, out in zip(parts, scales, np.dsplit(data, [channels]), strict=False):
+        _read_into(out, part, own, usual_scale)
+    wavelengths = stored.wavelengths if infrared is None else None
+    if stored.path.is_dir() and stored.wavelengths is not None and channels in (3, 4):
+        data[..., [0, 2]], wavelengths = data[..., [2, 0]], None  # It starts with blue.
+    if any(part.has_gaps for part in parts) and np.isnan(data).any(axis=2).all():
+        raise FileError(
+            f"{stored.path} has no pixel with data in every band. Check its no-data value and `bbl`."
+        )
+    return Cube(data, wavelengths)
 
 
 def _infrared(path: Path, photo: Stored) -> Stored:
@@ -110,11 +123,12 @@ def _takes(stored: Stored, scale: float) -> bool:
     return fits(stored, scale) if stored.photo else scale <= COUNTS or not is_unit(stored)
 
 
-def _read(stored: Stored, scale: float | None, usual_scale: float | None) -> np.ndarray:
-    """Question an input that is nearly black."""
+def _read_into(out: np.ndarray, stored: Stored, scale: float | None, usual_scale: float | None) -> None:
+    """Read a strip at a time, so that no second copy is made, and question an input that is nearly black."""
     image = scaled(stored, scale, usual_scale)
-    data = image.read()
-    peak = extremes(data, stored.has_gaps)[1]
+    for window in stored.windows():
+        out[window] = image.read(window)
+    peak = extremes(out, stored.has_gaps)[1]
     if image.scale == SIXTEEN_BITS and image.scale not in (scale, usual_scale) and 0 < peak <= 1 / 16:
         raise UnstatedError(
             f"{stored.path} has 16 bits but uses 12 or fewer, so it is nearly black. State the value that "
@@ -123,4 +137,3 @@ def _read(stored: Stored, scale: float | None, usual_scale: float | None) -> np.
         )
     if peak < NEARLY_BLACK:
         note(f"{stored.path} is nearly black: its brightest value is {peak:.2g} of 1. Check its scale.")
-    return data

@@ -87,12 +87,16 @@ class Stored:
         values[..., list(self.bad_bands)] = np.nan
         return values
 
-    def strips(self) -> Iterator[np.ndarray]:
-        """Yield all the `values` in small parts, along whichever of rows and columns is quicker to read."""
+    def windows(self) -> Iterator[Index]:
+        """Cut the image into small strips, along whichever of rows and columns is quicker to read."""
         axis = int(self.by_columns)
         step = max(1, STRIP_VALUES * self.shape[axis] // math.prod(self.shape))
         for start in range(0, self.shape[axis], step):
-            yield self.values((slice(None),) * axis + (slice(start, start + step),))
+            yield (slice(None),) * axis + (slice(start, start + step),)
+
+    def strips(self) -> Iterator[np.ndarray]:
+        """Yield the `values` of each of the `windows`."""
+        return map(self.values, self.windows())
 
     @property
     def by_columns(self) -> bool:

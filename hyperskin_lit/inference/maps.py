@@ -14,7 +14,7 @@ from hyperskin_lit.inference.cube_reading import CubeReading
 from hyperskin_lit.inference.predict import reconstruct
 from hyperskin_lit.inference.predict_files import mask_file
 from hyperskin_lit.inference.predict_inputs import Input
-from hyperskin_lit.inference.predict_reading import Reading, inputs_for, read_shot
+from hyperskin_lit.inference.predict_reading import Reading, inputs_for
 from hyperskin_lit.metrics.skin_maps import SkinMaps, map_skin
 from hyperskin_lit.networks import Reconstructor, load_model
 from hyperskin_lit.optics.colour import COLOURS
@@ -122,7 +122,7 @@ class Mapper:
             raise ConfigError(
                 f"{source.path} needs a model that knows its wavelengths. Give another --model."
             )
-        prediction = reconstruct(read_shot(self.model, source, self.photos))
+        prediction = reconstruct(self.model, source, self.photos)
         maps = _map(prediction.cube, prediction.mask if mask is None else mask, False, source.path)
         maps.notes.extend(doubt.removeprefix(f"{source.path}: ") for doubt in prediction.doubts)
         if mask is None and prediction.mask is not None:

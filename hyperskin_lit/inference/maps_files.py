@@ -7,6 +7,7 @@ from hyperskin_lit.cubes import Cube, write_cube
 from hyperskin_lit.data.naming import by_name
 from hyperskin_lit.errors import FileError, HyperskinError
 from hyperskin_lit.inference.maps import Mapper
+from hyperskin_lit.inference.memory import within_memory
 from hyperskin_lit.inference.predict_inputs import plan_outputs
 from hyperskin_lit.metrics.skin_maps import UNITS
 from hyperskin_lit.reports.maps_page import Entry, entry, maps_page, summary_table
@@ -36,7 +37,8 @@ def write_maps(mapper: Mapper, out: Path, masks: Path | None = None, overwrite: 
     outcome = Outcome([], [])
     for source, folder in track(jobs.items(), "Mapping"):
         try:
-            kind, cube, maps = mapper.map(source, named.get(folder.name))
+            with within_memory(source.path):
+                kind, cube, maps = mapper.map(source, named.get(folder.name))
         except HyperskinError as error:
             outcome.failures.append(str(error))
             continue

@@ -11,9 +11,11 @@ from torch import Tensor
 from hyperskin_lit.cubes import Cube
 from hyperskin_lit.errors import ConfigError, FileError
 from hyperskin_lit.inference.predict_doubts import count_impossible, input_doubts, output_doubts
+from hyperskin_lit.inference.predict_inputs import Input
 from hyperskin_lit.inference.predict_reading import Reading, Shot, inputs_for, read_shot
 from hyperskin_lit.networks import Reconstructor
 from hyperskin_lit.networks.skin import SkinModel
+from hyperskin_lit.system.allocator import LARGE_VALUES, return_freed_memory
 from hyperskin_lit.system.progress import note
 
 
@@ -59,13 +61,15 @@ def predict_image(
     sources = inputs_for(model, [Path(path).expanduser()], beside, reading)
     if len(sources) != 1:
         raise FileError(f"{path} holds {len(sources)} images. Give one of them.")
-    return reconstruct(read_shot(model, sources[0], reading), uncertainty)
+    return reconstruct(model, sources[0], reading, uncertainty)
 
 
-def reconstruct(shot: Shot, uncertainty: bool = False) -> Prediction:
-    """Predict an image that has been read."""
-    work = Reconstruction(shot, uncertainty)
-    [bands] = work.spectra(whole=True)
+def reconstruct(
+    model: Reconstructor, source: Input, reading: Reading, uncertainty: bool = False
+) -> Prediction:
+    """Read and predict one of `inputs_for`, and hold its whole cube in memory."""
+    work = Reconstruction(read_shot(model, source, reading, whole=True), uncertainty, whole=True)
+    [bands] = work.strips
     return Prediction(Cube(bands, work.wavelengths), work.mask, work.uncertainty, work.doubts())
 
 
@@ -77,13 +81,23 @@ def check_bounded(model: Reconstructor) -> Reconstructor:
 
 
 class Reconstruction:
-    """Runs a shot's model, on its own device. The attributes are those of `Prediction`."""
+    """Runs a shot's model, on its own device. It holds the shot only until the last strip is made.
+
+    Attributes:
+        strips: the cube from top to bottom, as (rows, W, bands) arrays, or as one if `whole` is true.
+        shape: the cube's (H, W, bands).
+        gaps: (H, W), true where the file has no data.
+        mask, uncertainty: as in `Prediction`.
+    """
 
     @torch.inference_mode()
-    def __init__(self, shot: Shot, uncertainty: bool) -> None:
-        model, self.shot = shot.model, shot
-        self._msi = msi = shot.msi[None].to(next(model.parameters()).device)
+    def __init__(self, shot: Shot, uncertainty: bool, whole: bool = False) -> None:
+        model, self.gaps = shot.model, shot.gaps
+        self._path, self._doubts = shot.path, [*shot.doubts, *input_doubts(shot)]
         self._impossible = np.zeros(2, int)
+        if shot.msi.numel() > LARGE_VALUES:  # Only the thread that decoded it could reuse what that freed.
+            return_freed_memory()
+        msi = shot.msi[None].to(next(model.parameters()).device)
         nm = model.signature.output_wavelengths
         self.wavelengths = None if nm is None else np.array(nm)
         self.shape = (*msi.shape[2:], len(model.signature.output_bands))
@@ -94,24 +108,24 @@ class Reconstruction:
                 self.mask[shot.clear] = False
         if uncertainty:
             self.uncertainty = self._array(check_bounded(model).uncertainty(msi).float())
+        self.strips = self._strips(model, msi, whole)
 
     @torch.inference_mode()
-    def spectra(self, whole: bool = False) -> Iterator[np.ndarray]:
-        """Yield the cube as (rows, W, bands) strips from top to bottom, or else as one."""
-        model, top = self.shot.model, 0
-        for bands in [model(self._msi)] if whole else model.strips(self._msi):
+    def _strips(self, model: Reconstructor, msi: Tensor, whole: bool) -> Iterator[np.ndarray]:
+        top = 0
+        for bands in [model(msi)] if whole else model.strips(msi):
             strip = self._array(bands.movedim(1, -1), top)
             self._impossible += count_impossible(strip)
             top += len(strip)
             yield strip
 
     def doubts(self) -> list[str]:
-        """Return the reasons not to trust the result, once `spectra` has given it."""
-        doubts = [*self.shot.doubts, *input_doubts(self.shot), *output_doubts(self._impossible, self.mask)]
-        return [f"{self.shot.path}: {doubt}" for doubt in doubts]
+        """Return the reasons not to trust the result, once `strips` has given it."""
+        doubts = [*self._doubts, *output_doubts(self._impossible, self.mask)]
+        return [f"{self._path}: {doubt}" for doubt in doubts]
 
     def _array(self, batch: Tensor, top: int = 0, missing: float = np.nan) -> np.ndarray:
         image = batch[0].cpu().numpy()
-        if self.shot.gaps is not None:
-            image[self.shot.gaps[top : top + len(image)]] = missing
+        if self.gaps is not None:
+            image[self.gaps[top : top + len(image)]] = missing
         return image

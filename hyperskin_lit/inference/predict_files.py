@@ -1,7 +1,8 @@
 """Predict many files: read, reconstruct and write, each overlapping the others."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, repeat, takewhile
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, groupby, repeat, takewhile
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,16 +13,20 @@ from PIL import Image
 from hyperskin_lit.cubes import write_strips, written_files
 from hyperskin_lit.cubes.folders import BOUNDS_FOLDER
 from hyperskin_lit.errors import FileError, HyperskinError
+from hyperskin_lit.inference.memory import within_memory
 from hyperskin_lit.inference.predict import Reconstruction, check_bounded
 from hyperskin_lit.inference.predict_inputs import Input, plan_outputs
 from hyperskin_lit.inference.predict_reading import Reading, Shot, inputs_for, read_shot
 from hyperskin_lit.networks import Reconstructor, Signature
 from hyperskin_lit.networks.skin import SkinModel
+from hyperskin_lit.system.allocator import LARGE_VALUES
 from hyperskin_lit.system.files import atomic
 from hyperskin_lit.system.outputs import Outputs
 from hyperskin_lit.system.precision import has_fast_bf16, named_device
 from hyperskin_lit.system.prefetch import read_ahead
 from hyperskin_lit.system.progress import note, track
+
+type Piece = tuple[Input, Reconstruction | np.ndarray | str]
 
 
 class Outcome(NamedTuple):
@@ -63,15 +68,17 @@ def predict_files(
 
     outcome, pieces = Outcome([], [], []), _pieces(model, jobs, reading, uncertainty, bf16)
     ahead = takewhile(bool, read_ahead(lambda _: next(pieces, ()), repeat(None)))
-    images = track(groupby(ahead, lambda piece: piece[0]), "Predicting", len(jobs))
-    for (work, strips), target in zip(images, jobs.values(), strict=True):
-        if isinstance(work, HyperskinError):
-            outcome.failures.append(str(work))
+    for source, own in track(groupby(ahead, itemgetter(0)), "Predicting", len(jobs)):
+        results, target = map(_result, own), jobs[source]
+        try:
+            work = next(results)
+            with within_memory(source.path):
+                write_strips(
+                    target, work.shape, results, work.wavelengths, gaps=work.gaps is not None, predicted=True
+                )
+        except HyperskinError as error:
+            outcome.failures.append(str(error))
             continue
-        gaps = work.shot.gaps is not None
-        write_strips(
-            target, work.shape, (piece[1] for piece in strips), work.wavelengths, gaps=gaps, predicted=True
-        )
         outputs.record(written_files(target))
         for file, image in (mask_file(target), work.mask), (uncertainty_file(target), work.uncertainty):
             if image is not None:
@@ -95,30 +102,41 @@ def _cautions(signature: Signature, reading: Reading) -> Iterator[str]:
 
 
 def _pieces(
-    model: Reconstructor, sources: Iterable[Input], reading: Reading, uncertainty: bool, bf16: bool
-) -> Iterator[tuple[Any, ...]]:
-    """Yield each image's `Reconstruction` with each of its strips, or else its error alone."""
+    model: Reconstructor, sources: Collection[Input], reading: Reading, uncertainty: bool, bf16: bool
+) -> Iterator[Piece]:
+    """Yield each image's `Reconstruction` and then its strips, until a message says why it failed."""
     device = next(model.parameters()).device
     if bf16 and not has_fast_bf16(device):
         note("This processor has no bf16 arithmetic, so the model runs in float32, which is faster here.")
         bf16 = False
 
-    def read(source: Input) -> Shot | HyperskinError:
+    def read(source: Input) -> Shot | str:
         try:
-            return read_shot(model, source, reading)
+            with within_memory(source.path):
+                return read_shot(model, source, reading)
         except HyperskinError as error:
-            return error
+            return str(error)
 
-    for shot in read_ahead(read, sources):
-        if isinstance(shot, HyperskinError):
-            yield (shot,)
-            continue
+    def results(source: Input, shot: Shot | str) -> Iterator[Piece]:
+        if isinstance(shot, str):
+            yield source, shot
+            return
         try:
-            with torch.autocast(device.type, torch.bfloat16, enabled=bf16):
+            with within_memory(source.path), torch.autocast(device.type, torch.bfloat16, enabled=bf16):
                 work = Reconstruction(shot, uncertainty)
-                yield from zip(repeat(work), work.spectra())
+                yield from zip(repeat(source), chain([work], work.strips))
         except HyperskinError as error:
-            yield (FileError(f"{shot.path}: {error}"),)
+            yield source, f"{source.path}: {str(error).removeprefix(f'{source.path}: ')}"
+
+    shots = read_ahead(read, sources, lambda shot: isinstance(shot, Shot) and shot.msi.numel() > LARGE_VALUES)
+    return chain.from_iterable(map(results, sources, shots))
+
+
+def _result(piece: Piece) -> Any:
+    """Raise a failure in the thread that writes, so that the cube which was begun is dropped."""
+    if isinstance(piece[1], str):
+        raise FileError(piece[1])
+    return piece[1]
 
 
 def _write_image(path: Path, image: np.ndarray) -> None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, get_args
 
@@ -11,14 +11,19 @@ import torch
 from torch import Tensor
 
 from hyperskin_lit.cubes import UNIT_RANGE, check_options, filled, image_name, is_photo, open_cube
+from hyperskin_lit.cubes.arrays import in_memory
 from hyperskin_lit.cubes.folders import reader_of
-from hyperskin_lit.cubes.msi import read_msi
+from hyperskin_lit.cubes.msi import msi_of
+from hyperskin_lit.cubes.stored import Stored
 from hyperskin_lit.errors import ConfigError, FileError, HyperskinError
+from hyperskin_lit.inference.memory import check_memory
 from hyperskin_lit.inference.predict_inputs import Input, find_inputs
 from hyperskin_lit.networks import Reconstructor, Signature
 from hyperskin_lit.networks.signature import COLOURS, Coding, recode
 from hyperskin_lit.networks.skin import SkinModel
 
+STRIP_PIXELS = 2**16  # are converted at a time, in place, which keeps the temporaries in the cache
+INPUT_COPIES = 2  # A model that streams holds its input, and about as much again.
 GREY_CARD = 0.18
 CARD_LIGHT = (0.004, 0.98)  # Outside this, a card is lost in rounding or is clipped.
 CARD_SPREAD = 0.3  # between the quartiles, as a share of the median
@@ -88,19 +93,22 @@ def inputs_for(
     return inputs
 
 
-def read_shot(model: Reconstructor, source: Input, reading: Reading) -> Shot:
-    """Read a file, correct its exposure, and convert it to the model's camera."""
+def read_shot(model: Reconstructor, source: Input, reading: Reading, whole: bool = False) -> Shot:
+    """Read a file, correct its exposure, and convert it to the model's camera.
+
+    Args:
+        whole: whether the cube must fit in memory too.
+    """
     path, doubts = source.path, list[str]()
-    data, wavelengths = read_msi(
-        *source,
-        scale=reading.scale,
-        usual_scale=model.signature.scale,
-        variable=reading.variable,
-        band_axis=reading.band_axis,
-    )
-    clear = None
+    stored, clear = open_cube(path, variable=reading.variable, band_axis=reading.band_axis), None
+    planes = INPUT_COPIES * model.signature.channels + whole * len(model.signature.output_bands)
+    check_memory(path, math.prod(stored.shape[:2]) * planes)
     if isinstance(model, SkinModel) and is_photo(path):
-        data, clear = _less_transparency(path, data, doubts)
+        stored, clear = _less_transparency(stored, doubts)
+    data, wavelengths = msi_of(
+        stored, source.infrared, scale=reading.scale, usual_scale=model.signature.scale
+    )
+    del stored
     model = _adapted(model, data.shape[2], reading)
     signature = model.signature
     _check_shape(path, data.shape, model)
@@ -114,27 +122,32 @@ def read_shot(model: Reconstructor, source: Input, reading: Reading) -> Shot:
     data, gaps = filled(data)
     msi = torch.from_numpy(data).permute(2, 0, 1)
     try:
-        if reading.exposure is not None or reading.grey is not None:
-            light = recode(msi, coding, "linear")
-            white = reading.exposure or _white_from_card(light, doubts, *reading.grey or ())
-            msi = recode((light / white).clamp_(*UNIT_RANGE), "linear", coding)
-        return Shot(path, model, signature.converted(msi, coding), gaps, doubts, clear)
+        white = (
+            _white_from_card(msi, coding, doubts, *reading.grey)
+            if reading.grey is not None
+            else reading.exposure
+        )
+        for strip in msi.split(math.ceil(STRIP_PIXELS / msi.shape[2]), dim=1):
+            if white is not None:
+                light = (recode(strip, coding, "linear") / white).clamp_(*UNIT_RANGE)
+                strip.copy_(recode(light, "linear", coding))
+            strip.copy_(signature.converted(strip, coding))
     except HyperskinError as error:
         raise FileError(f"{path}: {error}") from error
+    return Shot(path, model, msi, gaps, doubts, clear)
 
 
-def _less_transparency(
-    path: Path, data: np.ndarray, doubts: list[str]
-) -> tuple[np.ndarray, np.ndarray | None]:
+def _less_transparency(photo: Stored, doubts: list[str]) -> tuple[Stored, np.ndarray | None]:
     """Keep a photo's alpha channel from passing for infrared, and mark the pixels that it hides."""
-    stored = open_cube(path)
-    alpha = stored.alpha
-    if stored.shape[2] == COLOURS + 1 and reader_of(path) == "photos":  # A TIFF can hold a further band.
-        alpha, data = data[..., COLOURS], np.delete(data, COLOURS, axis=2)
+    alpha = photo.alpha
+    if photo.shape[2] == COLOURS + 1 and reader_of(photo.path) == "photos":  # A TIFF can hold a further band.
+        pixels = photo.read()
+        photo, alpha = replace(photo, array=in_memory(pixels[..., :COLOURS])), pixels[..., COLOURS]
         doubts.append(
-            f"Its fourth channel is taken for transparency. Save any infrared as {image_name(path)}_ir.png."
+            "Its fourth channel is taken for transparency. "
+            f"Save any infrared as {image_name(photo.path)}_ir.png."
         )
-    return data, None if alpha is None else alpha < alpha.max() / 2
+    return photo, None if alpha is None else alpha < alpha.max() / 2
 
 
 def _adapted(model: Reconstructor, channels: int, reading: Reading) -> Reconstructor:
@@ -170,16 +183,21 @@ def _camera_doubts(signature: Signature, coding: Coding) -> list[str]:
 
 
 def _white_from_card(
-    light: Tensor, doubts: list[str], x: float, y: float, size: float, reflectance: float = GREY_CARD
+    msi: Tensor,
+    coding: Coding,
+    doubts: list[str],
+    x: float,
+    y: float,
+    size: float,
+    reflectance: float = GREY_CARD,
 ) -> Tensor:
     """Return the (channels, 1, 1) that a white surface would have, from a square on a grey card."""
-    height, width = light.shape[1:]
+    height, width = msi.shape[1:]
     if not (0 <= x < width and 0 <= y < height):
         raise HyperskinError(f"The grey card at {x:g},{y:g} is outside its {width}x{height} pixels.")
     rows, columns = (slice(max(int(at) - int(size) // 2, 0), int(at) + (int(size) + 1) // 2) for at in (y, x))
-    low, card, high = torch.from_numpy(
-        np.quantile(light[:, rows, columns], [0.25, 0.5, 0.75], axis=(1, 2))
-    ).float()
+    light = recode(msi[:, rows, columns], coding, "linear")
+    low, card, high = torch.from_numpy(np.quantile(light, [0.25, 0.5, 0.75], axis=(1, 2))).float()
     if card.min() < CARD_LIGHT[0] or card.max() > CARD_LIGHT[1]:
         raise HyperskinError(
             f"The grey card at {x:g},{y:g} is black or clipped. Check its place and the exposure."

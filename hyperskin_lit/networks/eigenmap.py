@@ -51,6 +51,8 @@ class EigenmapModel(Reconstructor, architecture="eigenmap"):
         self.fitted = nn.ParameterDict({name: torch.zeros(shape) for name, shape in shapes.items()})
 
     def reconstruct(self, *maps: Tensor) -> Tensor:
+        if torch.compiler.is_dynamo_compiling():  # It would try to compile scikit-learn.
+            return torch.compiler.disable(self.reconstruct)(*maps)
         from hyperskin_lit.manifold.fusion import Alignment, translate
 
         pixels = recode(maps[0], self.signature.coding, "linear").movedim(1, -1)
@@ -66,11 +68,6 @@ class EigenmapModel(Reconstructor, architecture="eigenmap"):
         return (torch.from_numpy(spectra).to(pixels).unflatten(0, pixels.shape[:3]) * brightness).movedim(
             -1, 1
         )
-
-    def forward(self, msi: Tensor) -> Tensor:
-        if torch.compiler.is_dynamo_compiling():  # It would try to compile scikit-learn.
-            return torch.compiler.disable(super().forward)(msi)
-        return super().forward(msi)
 
     def why_not_exportable(self) -> str:
         return "it searches for each pixel's neighbours outside torch"

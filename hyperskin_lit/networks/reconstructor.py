@@ -13,6 +13,7 @@ from hyperskin_lit.errors import HyperskinError
 from hyperskin_lit.networks.signature import Signature
 from hyperskin_lit.networks.tiling import fill_strip, spans
 from hyperskin_lit.scattering import Scattering
+from hyperskin_lit.system.allocator import LARGE_VALUES, return_freed_memory
 from hyperskin_lit.system.huge_pages import empty
 
 Fill = Callable[[slice, Tensor], None]
@@ -121,6 +122,8 @@ class Reconstructor(nn.Module):
             return
         msi, bands = self._checked(msi), len(self.signature.output_bands)
         fill = self.filler(msi)
+        if msi.numel() > LARGE_VALUES:  # The blocks that the survey has freed are too scattered to reuse.
+            return_freed_memory()
         for rows in self._strip_rows(msi):
             strip = empty((len(msi), bands, rows.stop - rows.start, msi.shape[3]), msi)
             fill(rows, strip)

@@ -7,6 +7,9 @@ page by page. For tiles and training steps that costs as much as the arithmetic.
 import ctypes
 import platform
 
+LARGE_VALUES = 2**24
+"""For an image with more values than this, saving memory matters more than saving time."""
+
 _TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3  # From malloc.h.
 _MEGABYTE = 2**20
 

@@ -1,8 +1,9 @@
 """Files that appear whole or not at all."""
 
-import uuid
+import os
+import secrets
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,7 +15,7 @@ PARTIAL_PREFIX = ".partial-"
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a hidden path beside `path`, with the same suffix, and move it into place on success."""
-    partial = path.with_name(f"{PARTIAL_PREFIX}{uuid.uuid4().hex}{path.suffix}")
+    partial = path.with_name(f"{_partial_start(path)}{secrets.token_hex(12)}{path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield partial
@@ -26,6 +27,19 @@ def atomic(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def remove_partials(paths: Collection[Path]) -> None:
+    """Remove what `atomic` had written for any of `paths` when its process was killed."""
+    starts = {path.with_name(_partial_start(path)) for path in paths}
+    for folder in {path.parent for path in paths}:
+        for partial in folder.glob(f"{PARTIAL_PREFIX}*"):
+            if partial.with_name(partial.name[: len(_partial_start(partial))]) in starts:
+                partial.unlink(missing_ok=True)
+
+
+def _partial_start(path: Path) -> str:
+    return f"{PARTIAL_PREFIX}{zlib.crc32(os.fsencode(path.name)):08x}"
 
 
 def shortened(name: str, longest: int) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hyperskin_lit.errors import FileError
+from hyperskin_lit.system.files import remove_partials
 
 LEDGER = ".hyperskin-outputs"
 
@@ -28,7 +29,11 @@ class Outputs:
     overwrite: bool = False
 
     def check(self, paths: Iterable[Path]) -> None:
-        """Refuse, before any work is done, to write `paths` if that would replace a file of the user's."""
+        """Refuse, before any work is done, to write `paths` if that would replace a file of the user's.
+
+        Otherwise, clear away the parts of them that a killed command has left.
+        """
+        paths = list(paths)
         if any(path.exists() and not path.is_dir() for path in (self.folder, *self.folder.parents)):
             raise FileError(f"{self.folder} cannot be a folder: a file is in its way. Choose another --out.")
         own = set(self.written())
@@ -38,6 +43,7 @@ class Outputs:
                 f"{others[0]}{more} would be replaced, and `{self.command}` did not write what is there. "
                 "Choose another --out, or add --overwrite."
             )
+        remove_partials(paths)
 
     def record(self, paths: Iterable[Path]) -> None:
         """Note that the command has just written `paths`."""
