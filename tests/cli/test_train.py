@@ -1,8 +1,10 @@
 import csv
+import io
 import json
 import os
 import shutil
 import signal
+import zipfile
 from importlib import resources
 from pathlib import Path
 
@@ -223,7 +225,15 @@ def test_a_path_may_hold_what_looks_like_an_interpolation(tmp_path, monkeypatch)
     assert Path("b0/metrics.json").exists()
 
 
-@pytest.mark.parametrize("damage", [lambda x: x[:9000] + bytes(4096) + x[9000 + 4096 :], lambda x: x[:5000]])
+def with_zeroed_values(checkpoint):
+    """Zero up to 4 KB of the largest tensor, and leave the archive around it whole."""
+    with zipfile.ZipFile(io.BytesIO(checkpoint)) as archive:
+        values = max((archive.read(name) for name in archive.namelist() if "/data/" in name), key=len)[:4096]
+    assert any(values)
+    return checkpoint.replace(values, bytes(len(values)), 1)
+
+
+@pytest.mark.parametrize("damage", [with_zeroed_values, lambda x: x[:5000]], ids=["zeroed", "cut short"])
 def test_a_damaged_checkpoint_is_noticed(train, monkeypatch, capsys, damage):
     with monkeypatch.context() as patch:
         patch.setattr(MisrStage, "on_train_batch_start", lambda *_: os.kill(os.getpid(), signal.SIGTERM))
