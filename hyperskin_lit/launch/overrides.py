@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
-from hyperskin_lit.runs.composing import applies, check_extras, choices_of, refusal
+from hyperskin_lit.runs.composing import applies, check_extras, choices_of, refusal, unread_keys
 from hyperskin_lit.runs.configs import composed, is_choice, is_value, key_of, parsed
 
 
 def optional_keys(command: str, overrides: Sequence[str], config_dir: Path | None) -> set[str]:
-    """Refuse an override that no job has a use for, and return the keys that only some jobs have."""
+    """Refuse an override that no job has a use for, and return the keys that only some jobs read."""
     first = composed(
         command, [x[0] for x in _alternatives(overrides, config_dir) if key_of(x[0]) != "init"], config_dir
     )
@@ -25,7 +25,8 @@ def optional_keys(command: str, overrides: Sequence[str], config_dir: Path | Non
     ]
     for config in configs:
         check_extras(config)
-    optional = set()
+    unread = [unread_keys(command, config) for config in configs]
+    optional = set.union(*unread) - set.intersection(*unread)
     for override in overrides:
         if is_value(override, config_dir):
             if not any(applies(override, config) for config in configs):

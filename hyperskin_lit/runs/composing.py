@@ -1,5 +1,6 @@
 """From overrides to a job. Each override takes effect, or is refused."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from hyperskin_lit.system.extras import require
 FINE_TUNING_RATE = 0.1
 """What a recipe's learning rate is multiplied by under `init`, unless the command sets it."""
 
+INTERPOLATED = re.compile(r"\$\{([^{}]+)\}")
+
 LOGGERS = {"WandbLogger": "wandb", "TensorBoardLogger": "tensorboard"}
 """The module that each logger needs."""
 
@@ -27,14 +30,14 @@ def job_of(
     """Compose one job of `train` or `evaluate`.
 
     Args:
-        optional: keys that other jobs of a sweep have. Their overrides are dropped if this job has no use
-            for them.
+        optional: keys that other jobs of a sweep have. They are dropped if this job has no use for them.
     """
     overrides = [quoted(x) for x in overrides if not key_of(x).startswith("hydra")]
     if swept := [x for x in overrides if parsed(x).is_sweep_override()]:
         raise ConfigError(f"{swept[0]} is a sweep. Run `hyperskin {command}` with -m, or quote the value.")
     choices = choices_of(overrides, config_dir)
     base = composed(command, choices, config_dir)
+    _check_variant(command, choices, config_dir)
     values = [x for x in overrides if not is_choice(x, config_dir)]
     values = [x for x in values if key_of(x) not in optional or applies(x, base)]
     for override in values:
@@ -43,14 +46,13 @@ def job_of(
     config = composed(command, [*choices, *values], config_dir) if values else base
 
     picked = config.hydra.runtime.choices
-    plain = [f"{group}={picked[group]}" for group in ("model", "data", "recipe") if picked.get(group)]
-    usual = composed(command, plain, config_dir)
+    usual = composed(command, _groups(picked), config_dir)
     given = [key_of(override) for override in values]
     if missing := sorted(OmegaConf.missing_keys(_own(config))):
         raise ConfigError(f"Give {' and '.join(f'{key}=...' for key in missing)} on the command line.")
     used = _used(command, config)
     old, new = flat(_used(command, usual)), flat(used)
-    _check_all_read(config, usual, given, new)
+    _check_all_read(command, config, given, optional, config_dir)
     chosen = {key: old.get(key) for key in old | new if is_under(key, *given) or old.get(key) != new.get(key)}
 
     for name, stage in used["recipe"].items() if used.get("init") else ():
@@ -143,17 +145,46 @@ def _used(command: str, config: DictConfig) -> dict[str, Any]:
     return used
 
 
+def unread_keys(command: str, config: DictConfig) -> set[str]:
+    """Return the keys of a config that its job neither reads nor interpolates."""
+    written = _leaves(config)
+    stages = [key.removeprefix("model.stages.") for key in written if is_under(key, "model.stages")]
+    read = [name for name in KINDS[command].model_fields if name not in ("model", "recipe")]
+    read += [f"model.{name}" for name in Model.model_fields] + [f"recipe.{x}" for x in ("name", *stages)]
+    read += INTERPOLATED.findall(" ".join(x for x in written.values() if isinstance(x, str)))
+    return {key for key in written if not is_under(key, *read)}
+
+
 def _check_all_read(
-    config: DictConfig, usual: DictConfig, given: Sequence[str], read: Collection[str]
+    command: str, config: DictConfig, given: Sequence[str], optional: Collection[str], config_dir: Path | None
 ) -> None:
-    """Refuse a setting that the command or a preset gave, unless the job reads it or interpolates it."""
-    written, defaults = _leaves(config), _leaves(usual)
-    text = " ".join(value for value in written.values() if isinstance(value, str))
-    for key, value in written.items():
-        parents = [key.rsplit(".", depth)[0] for depth in range(key.count(".") + 1)]
-        is_given = is_under(key, *given) or defaults.get(key, ...) != value
-        if is_given and key not in read and not any(f"${{{parent}}}" in text for parent in parents):
-            raise unknown_setting(key, written.keys() - {key})
+    """Refuse an unread key, unless the model, the data set or a built-in recipe has left it as it is."""
+    unread, picked = unread_keys(command, config), config.hydra.runtime.choices
+    if suspects := sorted(unread - set(optional)):
+        edition = "paper" if picked.get("edition@recipe") == "paper" else "tuned"
+        built_in = composed(
+            command, _groups({**picked, "recipe": picked.get("recipe") and edition}), config_dir
+        )
+        written, defaults = _leaves(config), _leaves(built_in)
+        for key in suspects:
+            if is_under(key, *given) or defaults.get(key, ...) != written[key]:
+                raise unknown_setting(key, written.keys() - unread)
+
+
+def _groups(picked: Mapping[str, str | None]) -> list[str]:
+    return [f"{group}={picked[group]}" for group in ("model", "data", "recipe") if picked.get(group)]
+
+
+def _check_variant(command: str, choices: Sequence[str], config_dir: Path | None) -> None:
+    """Refuse a model that would take the place of the one which a variant chooses."""
+    named = {key_of(choice): choice for choice in choices}
+    if {"model", "variant"} <= named.keys():
+        default, own, given = (
+            composed(command, alone, config_dir).hydra.runtime.choices.model
+            for alone in ([], [named["variant"]], [named["model"]])
+        )
+        if own not in (default, given):
+            raise ConfigError(f"{named['variant']} is model={own}, so leave {named['model']} out.")
 
 
 def _targets(node: Any) -> list[str]:

@@ -100,6 +100,8 @@ def _check_used(job: Job[TrainSettings]) -> None:
     shares = [key for key in job.chosen if key.startswith("recipe.") and key.endswith(".share")]
     if shares and settings.budget is None and job.sweep is None:
         raise ConfigError(f"{shares[0]} has no effect without a budget.")
+    if settings.budget is not None and not settings.model.stages:
+        note(f"{settings.model.name} is fitted in one go, so the budget does not apply to it.")
 
 
 def _fit(job: Job[TrainSettings], stages: Stages, folder: RunFolder, tracker: Tracker) -> None:

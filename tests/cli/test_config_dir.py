@@ -7,6 +7,8 @@ import pytest
 
 from hyperskin_lit import networks
 from hyperskin_lit.cli.main import main
+from hyperskin_lit.errors import ConfigError
+from hyperskin_lit.launch.overrides import optional_keys
 from hyperskin_lit.runs.composing import job_of
 from tests.examples import scene, write_image, write_set
 from tests.manual.pages import write_own_model
@@ -123,6 +125,39 @@ def test_a_recipe_and_a_model_may_start_from_built_in_ones(base, width):
     network = settings.model.network
     assert (network["split"], network["denoise"], network["matching_width"]) == ("vis_nir", 0.1, width)
     assert settings.recipe["misr"]["epochs"] == 3
+
+
+def write_recipe(text):
+    Path("mine/recipe").mkdir()
+    Path("mine/recipe/brief.yaml").write_text(f"defaults: [tuned, _self_]\n{text}\n")
+
+
+@pytest.mark.parametrize(
+    ("model", "text", "nearest"),
+    [
+        ("even_odd", "mizr: {epochs: 3}", "recipe.misr.epochs"),
+        ("even_odd", "network: {matching_widht: 8}", "recipe.network.matching_width"),
+        ("guided", "learning_rate: 0.1", "recipe.guided.learning_rate"),
+        ("guided", "guided: {epoch: 3}", "recipe.guided.epochs"),
+        ("guided", "misr: {epochs: 3}", "recipe.guided.epochs"),
+    ],
+)
+def test_a_key_of_the_users_recipe_that_nothing_reads_is_refused(model, text, nearest, capsys):
+    write_recipe(text)
+    assert main([*TRAIN[:3], *MINE, f"model={model}", "recipe=brief"]) == 1
+    assert f"would have no effect. The nearest one is {nearest}." in capsys.readouterr().err
+
+
+def test_in_a_sweep_a_recipes_key_needs_only_one_model_that_reads_it():
+    write_recipe("misr: {epochs: 3}\nmizr: {epochs: 3}")
+    mine = Path("mine").absolute()
+    optional = optional_keys("train", ["model=guided,even_odd", "recipe=brief"], mine)
+    assert (
+        job_of("train", ["model=guided", "recipe=brief", "~recipe.mizr"], mine, optional).settings.model.name
+        == "guided"
+    )
+    with pytest.raises(ConfigError, match=r"recipe\.mizr\.epochs is not a setting"):
+        job_of("train", ["model=guided", "recipe=brief"], mine, optional)
 
 
 def test_a_stored_config_may_not_name_what_the_command_does_not(capsys):

@@ -65,11 +65,22 @@ def _in_a_folder(tmp_path, monkeypatch):
         (["model=even_odd", "recipe.misr.epochs=0", "+recipe.misr.lerning_rate=1"], "misr.learning_rate"),
         (["model=even_odd", "recipe.joint.share=0.5"], "without a budget"),
         (["seed=0,1"], "is a sweep"),
+        (["variant=mstpp", "model=guided"], "variant=mstpp is model=mstpp, so leave model=guided out"),
+        (["model=bottleneck", "variant=vis_nir"], "leave model=bottleneck out"),
     ],
 )
 def test_a_setting_without_effect_is_refused(overrides, message):
     with pytest.raises(HyperskinError, match=message):
         train(*DATA, *overrides)
+
+
+def test_a_model_without_stages_says_that_it_takes_no_budget(capsys):
+    train(*DATA, "model=linear", "budget=5")
+    assert "the budget does not apply" in capsys.readouterr().err
+
+
+def test_a_variant_may_be_given_with_its_own_model():
+    assert job_of("train", ["variant=model_2", "model=even_odd"]).settings.recipe["misr"]["epochs"] == 30
 
 
 def test_a_run_stores_its_own_recipe_once():
