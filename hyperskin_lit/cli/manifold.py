@@ -36,8 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from hyperskin_lit.inference.survey import survey
     from hyperskin_lit.manifold import Atlas, VideoManifold, find_scenes, place_frames
-    from hyperskin_lit.manifold.survey import survey
     from hyperskin_lit.manifold.tables import summary
 
     options = ("clusters", "similarity", "method", "temporal")

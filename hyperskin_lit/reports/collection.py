@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +12,10 @@ from hyperskin_lit.errors import RunError
 from hyperskin_lit.reports.runs import FACTS_FILE, METRICS_FILE, Run, read_facts, read_run
 from hyperskin_lit.system.cache import digest
 
+FOLD = "data.fold"
+REPEATS = {FOLD: "fold", "seed": "seed"}
+"""The settings in which repeats of one job differ, and what a page calls them."""
+
 
 class Stored(NamedTuple):
     """A finished run.
@@ -19,12 +23,14 @@ class Stored(NamedTuple):
     Attributes:
         name: as much of its folder's path as tells it from the others.
         baselines: the models that were scored beside its own.
+        folders: where it is stored, by fold and seed. Joined folds have one each.
     """
 
     name: str
     run: Run
     baselines: dict[str, Run]
     facts: dict[str, Any]
+    folders: Mapping[str, Path] = {}
 
 
 def is_run(folder: Path) -> bool:
@@ -40,9 +46,9 @@ def collect(paths: Sequence[Path]) -> tuple[list[Stored], list[str]]:
     for resolved, folder in folders.items():
         name = resolved.relative_to(parent).as_posix().encode(errors="replace").decode()
         if _is_finished(folder):
-            run = read_run(folder)
+            run, facts = read_run(folder), read_facts(folder)
             baselines = {model: read_run(folder, model) for model in run.baselines}
-            finished.append(Stored(name, run, baselines, read_facts(folder)))
+            finished.append(Stored(name, run, baselines, facts, {_repeat_name(facts): folder}))
         else:
             unfinished.append(name)
     return _with_truths(finished), unfinished
@@ -66,6 +72,11 @@ def without(setting: str, label: str) -> str:
     """Take one override out of a name such as `model=linear,seed=0`."""
     override = rf"{re.escape(setting)}=[\w.]+"
     return re.sub(rf",{override}|(?<![\w.]){override},?", "", label).replace(" ()", "").rstrip("/")
+
+
+def _repeat_name(facts: Mapping[str, Any]) -> str:
+    values = {noun: facts["settings"].get(key) for key, noun in REPEATS.items()}
+    return ", ".join(f"{noun} {value}" for noun, value in values.items() if value is not None) or "report"
 
 
 def _with_truths(runs: list[Stored]) -> list[Stored]:

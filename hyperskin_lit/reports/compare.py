@@ -1,4 +1,4 @@
-"""Compare runs: a ranked table with intervals, and accuracy against time."""
+"""Compare runs: a ranked table with verdicts, and accuracy against time."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,10 +6,10 @@ from pathlib import Path
 from hyperskin_lit.errors import RunError
 from hyperskin_lit.reports.collection import by_data, collect, is_run
 from hyperskin_lit.reports.folds import with_folds_joined
-from hyperskin_lit.reports.markup import write_page
-from hyperskin_lit.reports.page import REPORT_FILE
+from hyperskin_lit.reports.markup import REPORT_FILE
 from hyperskin_lit.reports.printing import write_pdf
 from hyperskin_lit.reports.ranking import ranking
+from hyperskin_lit.reports.ranking_page import write_ranking_page
 from hyperskin_lit.reports.sheets import sheet_files, write_sheets
 from hyperskin_lit.system.outputs import Outputs
 from hyperskin_lit.system.progress import note
@@ -43,8 +43,7 @@ def compare(
     figures = {
         out / f"{ranked.sheet.name}_{name}.pdf": chart
         for ranked in rankings
-        for name, chart in (("time", ranked.time), ("bands", ranked.bands))
-        if chart
+        for name, chart in ranked.charts.items()
     }
     outputs.check([out / REPORT_FILE, *sheet_files(out, sheets), *figures])
     for warning in warnings:
@@ -55,6 +54,6 @@ def compare(
     for path, chart in figures.items():
         write_pdf(path, chart)
         outputs.record([path])
-    write_page(out / REPORT_FILE, "ranking.html.jinja", rankings=rankings, runs=runs, warnings=warnings)
+    write_ranking_page(out, rankings, len(runs), warnings)
     outputs.record([out / REPORT_FILE])
     return markdown

@@ -9,10 +9,9 @@ from hyperskin_lit.errors import RunError
 from hyperskin_lit.reports.differences import CONFIDENCE, FEWEST_PEOPLE, Difference, difference
 from hyperskin_lit.reports.runs import Run
 from hyperskin_lit.reports.sheets import Cell, Column, Sheet
-from hyperskin_lit.reports.tables import FURTHER_LABELS, LABELS, STEP_LABEL
+from hyperskin_lit.reports.tables import HEADINGS, LABELS
 
 MISSING, UNDEFINED = "missing", "n/a"
-HEADINGS = {**LABELS, "step": STEP_LABEL, **FURTHER_LABELS}
 DIFFERENCE = Column("Difference", ("difference",), "{:+.5f}")
 INTERVAL = Column(
     f"{CONFIDENCE:.0%} interval", ("interval_low", "interval_high"), "{:+.5f} to {:+.5f}", "interval"
@@ -64,8 +63,8 @@ def comparison(
     if any((run.split, run.scenes) != (runs[0].split, runs[0].scenes) for run in runs):
         raise RunError(f"The runs of {name} were scored on different images. Score them on one split.")
     notes = [
-        f"± is the deviation over images, and Seeds that of the mean between seeds. Differences in SAM are "
-        f"from {baseline.label}; below zero is better."
+        f"± is the standard deviation over images, and Seed SD that of the mean between seeds. Differences "
+        f"in SAM are from {baseline.label}; below zero is better."
     ]
     if sam == "sam_official" and (flattered := [entry.label for entry in entries if _predicts_black(entry)]):
         others = ["sam", *others]
@@ -84,7 +83,7 @@ def comparison(
     columns = [
         Column("Model", ("model",)),
         Column(LABELS[sam], (sam, f"{sam}_std"), "{:.4f} ± {:.4f}"),
-        Column("Seeds", ("seed_std",)),
+        Column("Seed SD", ("seed_std",)),
         DIFFERENCE,
         INTERVAL,
         *(

@@ -1,21 +1,21 @@
-"""The rows of a ranking: runs that differ only in their seed, or their fold, are one row."""
+"""The rows of a ranking: runs that differ only in their seed are one row.
+
+Folds come here apart only where they were scored on the same images. They then count as seeds do.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from hyperskin_lit.reports.collection import Stored, identity, without
+from hyperskin_lit.reports.collection import FOLD, REPEATS, Stored, identity, without
 from hyperskin_lit.reports.comparison import Entry
-from hyperskin_lit.reports.folds import FOLD
 from hyperskin_lit.reports.runs import training_seconds
 from hyperskin_lit.system.cache import digest
-
-REPEATS = ("seed", FOLD)
-"""Folds come here apart only where they were scored on the same images. They then count as seeds do."""
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,13 @@ class Contender(Entry):
     Attributes:
         seconds: of training, as a mean over the seeds; None unless each has recorded them.
         family: is the same for contenders that differ only in their budget.
+        folders: of its runs, by fold and seed.
     """
 
     seconds: float | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     family: str = ""
+    folders: dict[str, Path] = field(default_factory=dict)
 
     @property
     def sam(self) -> float:
@@ -72,6 +74,7 @@ def _contender(seeds: list[Stored]) -> Contender:
         seconds=fmean(times) if len(times) == len(seeds) else None,
         settings={key: value for key, value in first.facts["settings"].items() if key not in REPEATS},
         family=_identity(first, "budget"),
+        folders={name: folder for stored in seeds for name, folder in stored.folders.items()},
     )
 
 

@@ -13,7 +13,7 @@ from hyperskin_lit.optics.colour import COLOURS, encode_gamma, to_srgb
 
 MAX_SIDE = 256
 BLUE_NM, RED_NM = 470, 620
-ANGLE_COLOURS, UNSCORED_GREY, LEAST_ANGLE_SCALE = "magma", 0.85, 0.01
+ANGLE_COLOURS, LEAST_ANGLE_SCALE = "magma", 0.01
 
 
 class Example(NamedTuple):

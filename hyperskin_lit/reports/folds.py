@@ -7,11 +7,9 @@ from statistics import fmean
 
 import numpy as np
 
-from hyperskin_lit.reports.collection import Stored, identity, without
+from hyperskin_lit.reports.collection import FOLD, Stored, identity, without
 from hyperskin_lit.reports.runs import MEASURES, Run, training_seconds
 from hyperskin_lit.system.cache import digest
-
-FOLD = "data.fold"
 
 
 def with_folds_joined(runs: Sequence[Stored]) -> list[Stored]:
@@ -49,6 +47,7 @@ def _joined(folds: list[Stored]) -> Stored:
             "seconds": {"fold": fmean(times)} if len(times) == len(folds) else None,
             "data": digest(*(stored.facts.get("data") for stored in folds)),
         },
+        folders={name: folder for stored in folds for name, folder in stored.folders.items()},
     )
 
 

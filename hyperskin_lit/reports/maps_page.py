@@ -15,6 +15,7 @@ from hyperskin_lit.reports.example import colour_picture
 from hyperskin_lit.reports.markup import fill
 from hyperskin_lit.reports.packing import Scale, jpeg_uri
 from hyperskin_lit.reports.previews import least_step
+from hyperskin_lit.reports.rows import Row
 from hyperskin_lit.system.spreadsheets import as_text
 
 MOST_PICTURED = 60
@@ -85,7 +86,29 @@ def summary_table(entries: Sequence[Entry]) -> str:
 
 def maps_page(entries: Sequence[Entry], failures: Sequence[str]) -> str:
     """Return a page that needs no network."""
-    return fill("maps.html.jinja", entries=entries, failures=failures, looks=LOOKS, units=UNITS)
+    titles = {name: f"{look.title} ({UNITS[name]})" for name, look in LOOKS.items()}
+    rows = []
+    for place, image in enumerate(entries, 1):
+        cells = {titles[name]: _cell(values, LOOKS[name].digits) for name, values in image.summary.items()}
+        links = {"maps": f"#image-{place}"} if image.colour else {}
+        rows.append(Row(image.name, {**cells, "Source": image.source}, links))
+    common = [note for first in entries[:1] for note in first.notes if all(note in x.notes for x in entries)]
+    return fill(
+        "maps.html.jinja",
+        entries=entries,
+        rows=rows,
+        failures=failures,
+        common=common,
+        looks=LOOKS,
+        titles=titles,
+    )
+
+
+def _cell(values: Quartiles, digits: str) -> str:
+    if not values.shown:
+        return "not determined"
+    share = f"\nfrom {100 * values.shown:.2g}% of the skin" if values.shown < 0.95 else ""
+    return f"{digits % values.median}\n{digits % values.q1} to {digits % values.q3}{share}"
 
 
 def _scale(values: np.ndarray, skin: np.ndarray, look: Look) -> Scale:

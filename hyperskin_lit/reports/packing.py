@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from hyperskin_lit.reports.example import UNSCORED_GREY
+from hyperskin_lit.reports.markup import embedded
 
 JPEG_QUALITY = 88
+UNSCORED_GREY = 0.85
 SCALE_STOPS = 9
 
 
@@ -60,7 +61,7 @@ def jpeg_uri(picture: np.ndarray) -> str:
     Image.fromarray((255 * picture).round().astype("uint8")).save(
         jpeg, "JPEG", quality=JPEG_QUALITY, subsampling=0
     )
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
+    return embedded(jpeg.getvalue())
 
 
 def _deflated(array: np.ndarray) -> str:

@@ -4,93 +4,97 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from hyperskin_lit.metrics import BAND_METRICS, ImageScore
-from hyperskin_lit.metrics.skin_tone import TONES, SkinTone
-from hyperskin_lit.reports.charts import Chart, Point, Series, band_chart
-from hyperskin_lit.reports.curves import read_curve
-from hyperskin_lit.reports.markup import write_page
+from hyperskin_lit.metrics.skin_tone import TONES
+from hyperskin_lit.reports.charts import Chart, Point, Series, band_chart, exact_note
+from hyperskin_lit.reports.learning import learning
+from hyperskin_lit.reports.markup import REPORT_FILE, write_page
 from hyperskin_lit.reports.packing import css_colour
 from hyperskin_lit.reports.previews import previews
-from hyperskin_lit.reports.runs import read_facts, training_seconds
+from hyperskin_lit.reports.runs import BASELINE, read_facts, title_of, training_seconds
+from hyperskin_lit.reports.score_rows import Breakdown, overall_rows
 from hyperskin_lit.reports.selection import Selection, worst_first
-from hyperskin_lit.reports.tables import FURTHER_LABELS, LABELS, STEP_LABEL, number
-
-REPORT_FILE = "report.html"
+from hyperskin_lit.reports.tables import HEADINGS, number
+from hyperskin_lit.reports.verdicts import Side, Verdict, judge
 
 
 def write_report(
     folder: Path,
-    *,
-    scored: str,
-    notes: Sequence[str],
-    rows: Mapping[str, dict[str, Any]],
-    images: Sequence[ImageScore],
+    metrics: Mapping[str, Any],
+    split: str,
+    scores: Mapping[str, Sequence[ImageScore]],
     selection: Selection,
+    masked: int,
 ) -> Path:
     """Write the report into a run's folder, which gives it the config and the curves. Return its path.
 
     Args:
-        scored: says which images were scored.
-        notes: what the reader must know before the scores.
-        rows: results of `summarise`, with skin tones, by model. The first is the one that `images` are of.
+        metrics: the content of `metrics.json`.
+        split: the one that is shown.
+        scores: of each image of that split, by model. The first model is the run's own.
+        masked: how many of those images have a mask.
     """
-    model, own = next(iter(rows.items()))
-    shown = list(dict.fromkeys([*selection.first, *selection.worst]))
-    by_band = {name: summary["by_band"] for name, summary in rows.items()}
-    facts = read_facts(folder)
-    curves = {stage: _training_charts(folder, stage) for stage in facts.get("steps", {})}
-    colours = {person: _css(tone) for person, tone in selection.tones.items()}
+    model, facts = metrics["model"], read_facts(folder)
+    models = {model: metrics, **metrics.get("baselines", {})}
+    summaries = {
+        f"{name}, {key}": splits[key]
+        for key in ("test", "valid")
+        for name, splits in models.items()
+        if key in splits
+    }
+    by_band = {name: splits[split]["by_band"] for name, splits in models.items()}
+    shown = {rank: x for rank, x in enumerate(worst_first(scores[model]), 1) if x.info in selection.examples}
+    infos = [image.info for image in shown.values()]
+    stages = {
+        stage: learning(folder, stage, facts["settings"].get(f"recipe.{stage}.keep") == "best")
+        for stage in facts.get("steps", {})
+    }
     write_page(
         folder / REPORT_FILE,
         "run.html.jinja",
         model=model,
-        own=own,
-        scored=scored,
-        notes=notes,
-        rows=rows,
-        images=worst_first(images),
-        scores={image.info: image for image in images},
-        selection=selection,
-        shown=shown,
-        viewer=previews([selection.examples[info] for info in shown], by_band[model]["wavelengths"]),
-        labels={**LABELS, "step": STEP_LABEL},
-        further={key: label for key, label in FURTHER_LABELS.items() if key in own},
-        band_charts=[band_chart(by_band, metric) for metric in BAND_METRICS],
+        baseline=BASELINE,
+        own=metrics[split],
+        scored=title_of(metrics, split),
+        notes=list(metrics["notes"]),
+        masked=masked,
+        floor=models.get(BASELINE, {}).get(split),
+        found=_against_baseline(scores, model),
+        headings=HEADINGS,
         seconds=training_seconds(facts),
-        curves=[chart for charts in curves.values() for chart in charts],
-        unlogged=[stage for stage, charts in curves.items() if not charts],
+        shown=shown,
+        opening=infos.index(selection.first[0]),
+        viewer=previews([selection.examples[info] for info in infos], by_band[model]["wavelengths"]),
+        overall=overall_rows(summaries),
+        breakdown=Breakdown(scores, selection.tones, infos),
+        band_charts=[band_chart(by_band, metric) for metric in BAND_METRICS],
+        exact_note=exact_note(by_band),
+        stages=[found for found in stages.values() if found],
+        unlogged=[stage for stage, found in stages.items() if not found],
+        tones=selection.tones,
         classes=TONES,
-        colours=colours,
-        tone_chart=_tone_chart(own["by_subject"], colours),
+        tone_chart=_tone_chart(metrics[split]["by_subject"], selection),
         config=(folder / "config.yaml").read_text(encoding="utf-8"),
     )
     return folder / REPORT_FILE
 
 
-def _training_charts(folder: Path, stage: str) -> list[Chart]:
-    """Chart a stage's loss and its validation SAM, as far as they were logged."""
-    charts = []
-    if losses := read_curve(folder, stage):
-        charts.append(
-            Chart(x="Step", y=f"Loss of {stage}", series=[Series(name=stage, line=losses)], log="y")
-        )
-    if angles := read_curve(folder, stage, "val/sam"):
-        points = [Point(x=step, y=sam, tip=f"Step {step:.0f}: {number(sam, 'sam')}") for step, sam in angles]
-        series = Series(name=stage, line=angles, points=points)
-        charts.append(Chart(x="Step", y=f"Validation SAM of {stage}", series=[series], log="y"))
-    return charts
+def _against_baseline(scores: Mapping[str, Sequence[ImageScore]], model: str) -> Verdict | None:
+    if model == BASELINE or BASELINE not in scores:
+        return None
+    own, theirs = (np.array([[image.sam for image in scores[name]]]) for name in (model, BASELINE))
+    people = [image.info.subject for image in scores[model]]
+    return judge(Side(model, own), Side(f"the {BASELINE} baseline", theirs), people)
 
 
-def _tone_chart(people: Mapping[str, dict[str, Any]], colours: Mapping[str, str | None]) -> Chart | None:
+def _tone_chart(people: Mapping[str, dict[str, Any]], selection: Selection) -> Chart | None:
     points = [
-        Point(x=ita, y=sam, tip=f"{person}: {ita:.0f}°, {number(sam, 'sam')}", colour=colours[person])
-        for person, summary in people.items()
-        for ita, sam in [(summary["ita"], summary["sam"]["mean"])]
+        Point(x=ita, y=sam, tip=f"{person}: {ita:.0f}°, {number(sam, 'sam')}", colour=css_colour(tone.colour))
+        for person, tone in selection.tones.items()
+        for ita, sam in [(tone.angle, people[person]["sam"]["mean"])]
         if ita is not None
     ]
     axis = "Individual typology angle (°), dark to light"
-    return Chart(x=axis, y=LABELS["sam"], series=[Series(name="People", points=points)]) if points else None
-
-
-def _css(tone: SkinTone) -> str | None:
-    return css_colour(tone.colour) if tone.colour else None
+    return Chart(x=axis, y=HEADINGS["sam"], series=[Series(name="People", points=points)]) if points else None

@@ -6,14 +6,8 @@ from typing import TYPE_CHECKING
 
 from torch import Tensor
 
-from hyperskin_lit.reports.example import (
-    ANGLE_COLOURS,
-    UNSCORED_GREY,
-    Example,
-    angle_map,
-    angle_scale,
-    photos_of,
-)
+from hyperskin_lit.reports.example import ANGLE_COLOURS, Example, angle_map, angle_scale, photos_of
+from hyperskin_lit.reports.packing import UNSCORED_GREY
 from hyperskin_lit.reports.plotting import new_figure, spectral_axis
 from hyperskin_lit.system.files import atomic
 

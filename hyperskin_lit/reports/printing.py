@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hyperskin_lit.reports.charts import Chart, Series
+from hyperskin_lit.reports.charts import COLOURS, LOG_FROM_RATIO, Chart, Series
 from hyperskin_lit.reports.plotting import new_figure
 from hyperskin_lit.system.files import atomic
 
@@ -14,11 +14,7 @@ if TYPE_CHECKING:
 
 INCHES = 4.8, 3.2
 LEGEND_ROW_INCHES = 0.17
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-"""Okabe and Ito's, which readers with a colour deficiency can tell apart."""
 DASHES = ("-", "--", "-.")
-WIDE = 10
-"""The ratio of an axis's ends from which it may be logarithmic."""
 
 
 def write_pdf(path: Path, chart: Chart) -> None:
@@ -36,7 +32,7 @@ def write_pdf(path: Path, chart: Chart) -> None:
         axes.grid(alpha=0.25)
         if axis := chart.get("log"):
             low, high = getattr(axes.dataLim, f"interval{axis}")
-            axes.set(**{f"{axis}scale": "log" if 0 < WIDE * low <= high else "linear"})
+            axes.set(**{f"{axis}scale": "log" if 0 < LOG_FROM_RATIO * low < high else "linear"})
         names = [series["name"] for series in chart["series"]]
         for text in figure.legend(lines, names, loc="outside lower center", frameon=False).get_texts():
             text.set_parse_math(False)
@@ -53,5 +49,6 @@ def _draw(axes: "Axes", series: Series, pen: int) -> "Line2D":
         if interval := point.get("interval"):
             axes.vlines(point["x"], *interval, color=colour, linewidth=0.8)
         axes.annotate(point.get("label", ""), (point["x"], point["y"]), (4, 4), textcoords="offset points")
-    xs, ys = zip(*series["line"], strict=True)
+    xs, ys = zip(*series.get("line") or [(point["x"], point["y"]) for point in points], strict=True)
+    dashes = dashes if "line" in series else "none"
     return axes.plot(xs, ys, color=colour, linestyle=dashes, marker="o" if points else "", markersize=4)[0]

@@ -13,15 +13,17 @@ import numpy as np
 
 from hyperskin_lit.data.records import Split
 from hyperskin_lit.errors import RunError
-from hyperskin_lit.metrics import METRICS, ImageInfo
+from hyperskin_lit.metrics import ImageInfo
 from hyperskin_lit.reports.charts import band_places
-from hyperskin_lit.reports.tables import FURTHER_LABELS
+from hyperskin_lit.reports.tables import HEADINGS
 
 FORMAT_VERSION = 2
 """Of a run's folder. Earlier versions are read too."""
 
-MEASURES = (*METRICS, "step", *FURTHER_LABELS)
+MEASURES = tuple(HEADINGS)
 METRICS_FILE, FACTS_FILE = "metrics.json", "run.json"
+BASELINE = "linear"
+"""The model that `train` scores beside every other."""
 
 
 @dataclass(frozen=True)

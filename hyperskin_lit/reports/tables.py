@@ -30,6 +30,7 @@ FURTHER_LABELS = {
     "bound_correlation": "Bound to error, rank correlation",
 }
 """The scores that only some data sets or models have."""
+HEADINGS = {**LABELS, "step": STEP_LABEL, **FURTHER_LABELS}
 
 
 def number(value: float | None, metric: str) -> str:
@@ -37,7 +38,7 @@ def number(value: float | None, metric: str) -> str:
     return "n/a" if value is None else f"{value:.{2 if metric == 'psnr' else 4}f}"
 
 
-def cells(summary: Mapping[str, Any]) -> list[str]:
+def _cells(summary: Mapping[str, Any]) -> list[str]:
     """Format a summary's means in the order of `LABELS`, with the deviation of SAM."""
     texts = {metric: number(summary[metric]["mean"], metric) for metric in LABELS}
     texts["sam"] += f" ± {number(summary['sam']['std'], 'sam')}"
@@ -51,7 +52,7 @@ def score_table(rows: Mapping[str, dict[str, Any]], title: str) -> Table:
     for label in LABELS.values():
         table.add_column(label.replace(" ", "\n"), justify="right", no_wrap=True)
     for name, summary in rows.items():
-        table.add_row(Text(name), *cells(summary))
+        table.add_row(Text(name), *_cells(summary))
     lines = []
     for key, label in {"step": STEP_LABEL, **FURTHER_LABELS}.items():
         means = {name: summary.get(key, {}).get("mean") for name, summary in rows.items()}

@@ -86,7 +86,8 @@ def report(
             write_per_image(per_image_file(out, None if name == own else name), images)
         examples = [selection.examples[info] for info in selection.first]
         write_picture(picture, examples, wavelengths, f"{own} on {title}")
-        write_report(out, scored=title, notes=notes, rows=rows, images=scores[own], selection=selection)
+        masked = sum(bool(pair.mask) for pair in data.pairs[splits[-1]])
+        write_report(out, metrics, splits[-1], scores, selection, masked)
     write_text(out / METRICS_FILE, json.dumps(metrics, indent=2, allow_nan=False))
     return Results(metrics, splits[-1], scores[own], examples, picture) if splits else None
 

@@ -215,7 +215,7 @@ def test_a_folder_of_captures_shows_blur_duplicates_and_groups(tmp_path):
     assert "=1+<b>" not in page
     assert "15 frames: 1 uninformative (1 little detail), 2 duplicates." in page
     assert page.count("<img") == page.count('src="data:image/jpeg;base64,')
-    assert page.count("<circle") == 2 * 15
+    assert page.count('"tip"') == 2 * 15
 
 
 def test_grey_16_bit_and_colour_images_and_cubes_mix(tmp_path):

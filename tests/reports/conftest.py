@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -13,19 +14,16 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Open a file. The test fails on any console error, script error, dialog or request for anything else."""
-    page, faults, files = browser.new_page(offline=True), [], []
+    """Open a file. The test fails on any console error, script error, dialog or request but for a page."""
+    page, faults = browser.new_page(offline=True), []
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(error))
     page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
-    page.on(
-        "request",
-        lambda request: request.url.startswith(("data:", "blob:", *files)) or faults.append(request.url),
-    )
+    allowed = re.compile(r"data:|blob:|file:.*\.html$")
+    page.on("request", lambda request: allowed.match(request.url) or faults.append(request.url))
 
     def visit(path):
-        files.append(path.as_uri())
-        page.goto(files[-1])
+        page.goto(path.as_uri())
         return page
 
     yield visit

@@ -24,17 +24,36 @@ def ramp(name, error, bands=61, channels=4, masked=True, size=(12, 16)):
     return Example(name, truth[:1].expand(channels, -1, -1), truth + error, truth, mask if masked else None)
 
 
-def write_page(folder, examples, wavelengths, text="model"):
-    """Score examples, each of another person, and report on them with `text` wherever a user's may go."""
+def write_page(folder, examples, wavelengths, text="model", baseline=0.03):
+    """Score examples, each of another person, and report on them with `text` wherever a user's may go.
+
+    The baseline's predictions are `baseline` too bright. With None there is no baseline.
+    """
     infos = [ImageInfo(example.name, example.name, text) for example in examples]
-    selector, scores = Selector(infos, wavelengths), []
-    for example, info in zip(examples, infos, strict=True):
-        scores.append(score_image(example.predicted, example.truth, example.mask, info, wavelengths))
-        selector.add(example, scores[-1])
-    selection = selector.selection(scores)
-    rows = dict.fromkeys((text, "linear"), summarise(scores, wavelengths, selection.tones))
+    selector, scores = Selector(infos, wavelengths), {text: [], "linear": []}
+    for x, info in zip(examples, infos, strict=True):
+        for name, predicted in {text: x.predicted, "linear": x.truth + (baseline or 0)}.items():
+            scores[name].append(score_image(predicted, x.truth, x.mask, info, wavelengths))
+        selector.add(x, scores[text][-1])
+    selection = selector.selection(scores[text])
+    own, floor = ({"test": summarise(images, wavelengths, selection.tones)} for images in scores.values())
+    metrics = {"model": text, "data": text, "synthetic": False, "notes": [text], **own}
+    if baseline is None:
+        del scores["linear"]
+    else:
+        metrics["baselines"] = {"linear": floor}
+    folder.mkdir(parents=True, exist_ok=True)
     (folder / "config.yaml").write_text(text)
-    return write_report(folder, scored=text, notes=[text], rows=rows, images=scores, selection=selection)
+    return write_report(folder, metrics, "test", scores, selection, sum(x.mask is not None for x in examples))
+
+
+def write_curves(folder, stage, losses, angles, **settings):
+    """Log a training loss and a validation SAM every ten steps."""
+    rows = "".join(f"{10 * n + 9},{x},\n" for n, x in enumerate(losses))
+    rows += "".join(f"{10 * n + 9},,{x}\n" for n, x in enumerate(angles))
+    (folder / f"logs/{stage}/version_0").mkdir(parents=True)
+    (folder / f"logs/{stage}/version_0/metrics.csv").write_text(f"step,train/loss,val/sam\n{rows}")
+    (folder / "run.json").write_text(json.dumps({"steps": {stage: 1, AWKWARD: 1}, "settings": settings}))
 
 
 def write_run(

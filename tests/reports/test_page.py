@@ -1,15 +1,18 @@
 import json
 import re
 
+import pytest
 import torch
 
 from hyperskin_lit.metrics import ImageInfo, score_image
 from hyperskin_lit.reports import Example, shrink
+from hyperskin_lit.reports.charts import band_chart, exact_note
 from hyperskin_lit.reports.curves import read_curve
+from hyperskin_lit.reports.learning import learning
 from hyperskin_lit.reports.previews import previews
 from hyperskin_lit.reports.selection import PICTURED_PEOPLE, WORST_IMAGES, Selector
 from hyperskin_lit.system import ranks
-from tests.reports.stored import VIS_NIR, ramp, write_page
+from tests.reports.stored import VIS_NIR, ramp, write_curves, write_page
 
 MOST_SHOWN = PICTURED_PEOPLE + WORST_IMAGES
 
@@ -62,8 +65,65 @@ def test_the_page_holds_everything_and_takes_nan_outside_the_mask(tmp_path):
     json.dumps(json.loads(data), allow_nan=False)
     assert {link[0] for link in re.findall(r'(?:src|href)="(?!data:)([^"]*)"', page)} == {"#"}
     assert page.index('"note">Synthetic') < page.index("<table")
-    assert page.count("<td>20.00</td>") == 6
+    assert page.count(">20.00</td>") == 8
     assert 'id="training"' not in page
+
+
+@pytest.mark.parametrize(
+    ("errors", "baseline", "opening"),
+    [
+        ((0.01, 0.011, 0.012), 0.03, "model is significantly better than the linear baseline."),
+        ((0.05, 0.051, 0.052), 0.03, "model is significantly worse than the linear baseline."),
+        ((0.01, 0.03, 0.04), 0.03, "model and the linear baseline do not differ significantly."),
+        ((0.01,), 0.03, "One person or scene cannot show whether model is better than the linear baseline."),
+        ((0.01,), None, "No baseline was scored"),
+    ],
+)
+def test_the_page_opens_with_how_the_model_did_against_the_baseline(errors, baseline, opening, tmp_path):
+    examples = [ramp(f"p{n}", error, bands=3) for n, error in enumerate(errors)]
+    page = write_page(tmp_path, examples, None, baseline=baseline).read_text(encoding="utf-8")
+    first = re.search("<section.*?</section>", page, re.S)[0]
+    assert opening in first
+    assert ("The baseline is <code>linear" in first) == ("1 seed of each" in first) == bool(baseline)
+
+
+@pytest.mark.parametrize(
+    ("masks", "caption"),
+    [
+        ((True, True), "Every score is of the pixels inside the image's mask."),
+        ((True, False), "1 of the 2 images are scored inside a mask"),
+        ((False, False), "These images have no masks"),
+    ],
+)
+def test_the_caption_says_which_pixels_were_scored(masks, caption, tmp_path):
+    examples = [ramp(f"p{n}", 0.01, bands=3, masked=masked) for n, masked in enumerate(masks)]
+    assert caption in write_page(tmp_path, examples, None).read_text(encoding="utf-8")
+
+
+def test_a_band_that_is_an_input_leaves_a_gap_in_psnr_and_is_explained():
+    models = {"a": {"wavelengths": [950, 960, 970], "rmse": [0.01, 1e-6, 0.01], "psnr": [40, 100, 40]}}
+    assert band_chart(models, "psnr")["series"][0]["line"] == [(950, 40), (960, None), (970, 40)]
+    assert band_chart(models, "rmse")["series"][0]["line"][1] == (960, 1e-6)
+    assert "no error at 960 nm" in exact_note(models)
+    assert exact_note({"a": {"wavelengths": None, "rmse": [0.01, 0.002, 0.01]}}) == ""
+
+
+@pytest.mark.parametrize(
+    ("losses", "angles", "keeps_best", "finding"),
+    [
+        ((3, 2, 1), (0.3, 0.2, 0.25), False, "lowest at step 20, at 0.2000, and rose to 0.2500"),
+        ((3, 2, 1), (0.3, 0.2, 0.25), True, "kept the best weights"),
+        ((3, 2, 4), (0.3, 0.2, 0.25), False, "training was unstable"),
+        ((3, 2, 1), (0.3, 0.2, 0.205), False, "no sign of overfitting"),
+        ((3, 2, 1), (0.3,), False, "validated once"),
+        ((3, 2, 1), (), False, "not validated"),
+    ],
+)
+def test_only_a_rise_against_a_falling_loss_is_overfitting(losses, angles, keeps_best, finding, tmp_path):
+    write_curves(tmp_path, "a", losses, angles)
+    found = learning(tmp_path, "a", keeps_best)
+    assert finding in found.finding
+    assert found.overfitted == (losses[-1] == 1 and 0.25 in angles)
 
 
 def test_a_resumed_curve_replaces_lost_steps_and_skips_what_is_half_written(tmp_path):

@@ -48,6 +48,23 @@ def test_a_sweep_is_ranked_with_its_seeds_pooled(capsys):
     assert "left out: model=good,seed=2" in capsys.readouterr().err
 
 
+def test_verdicts_rest_on_the_paired_interval_and_count_the_seeds():
+    for model, sams in {"best": (0.1, 0.102), "near": (0.098, 0.106), "behind": (0.105, 0.107)}.items():
+        for seed, sam in enumerate(sams):
+            write_run(Path(f"s/model={model},seed={seed}"), sam, model, seed=seed)
+    best, near, behind, _ = ranked("s").values()
+    assert [row["verdict"] for row in (best, near, behind)] == ["lowest SAM", "not significant", "worse"]
+    assert float(behind["sam_low"]) < float(best["sam_high"])
+    page, markdown = (Path("out", name).read_text("utf-8") for name in ("report.html", "ranking.md"))
+    for text in (page, markdown):
+        assert "model=best and model=near do not differ significantly." in text
+        assert "This rests on 2 seeds of each." in text
+    assert "model=best is significantly better than model=behind." in page
+    assert "This rests on 2 seeds against 1." in page
+    gap = f"{float(behind['interval_low']):+.5f} to {float(behind['interval_high']):+.5f}"
+    assert f"{gap}, excludes zero" in page
+
+
 def test_the_interval_of_one_run_is_students():
     angles = read_run(write_run(Path("a"), 0.1)).scores["sam"]
     row = ranked("a")["net (a)"]
@@ -130,7 +147,7 @@ def test_the_user_chooses_the_columns_of_the_latex(capsys):
     latex = Path("out/ranking.tex").read_text()
     assert all(row in latex for row in (r"PSNR (dB) & Model & Rank \\", r"30.00 & net (a) & 1 \\", "{lll}"))
     assert main(["report", "a", "--out", "out", "--latex-columns", "model,sma"]) == 1
-    assert "no column 'sma'. Choose from rank, model, sam, sam_interval" in capsys.readouterr().err
+    assert "no column 'sma'. Choose from rank, model, sam, verdict" in capsys.readouterr().err
     assert Path("out/ranking.tex").read_text() == latex
 
 
@@ -165,7 +182,7 @@ def test_names_stay_text():
     latex = Path("out/ranking.tex").read_text()
     assert r"=net\_1 \& \textless{}b\textgreater{}\textbackslash{}input\{x\}" in latex
     assert r"Data: 50\%" in latex
-    assert "<b>" not in Path("out/report.html").read_text()
+    assert r"<b>\input" not in Path("out/report.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from hyperskin_lit import plot_spectra, view
 from hyperskin_lit.cli.main import main
 from hyperskin_lit.cubes import Cube, write_cube
 from hyperskin_lit.errors import ConfigError
+from tests.reports.layout import assert_fits
 from tests.reports.pointing import click, drag
 
 NM = np.arange(400.0, 1001, 10)
@@ -54,9 +55,8 @@ def test_it_works_by_keyboard_on_a_narrow_dark_screen_and_shows_the_uncertainty(
     (tmp_path / "uncertainty").mkdir()
     tifffile.imwrite(tmp_path / "uncertainty/cube.tif", np.arange(24, dtype=np.float32).reshape(4, 6) / 100)
     page = visit(page_of(tmp_path, Cube(noise(4, 6, 61), NM)))
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.emulate_media(color_scheme="dark")
     expect(page.locator("#pixel")).to_contain_text("Uncertainty 0.1500 rad")
+    assert_fits(page)
     for key in ("Tab", "ArrowLeft", "Enter", "ArrowUp", "Shift+ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#pixel")).to_contain_text("Uncertainty 0.0850 rad")
@@ -64,8 +64,7 @@ def test_it_works_by_keyboard_on_a_narrow_dark_screen_and_shows_the_uncertainty(
     expect(page.locator("#pins button")).to_contain_text(["row 1, columns 2-3"])
     page.get_by_label("Wavelength", exact=True).press("ArrowRight")
     expect(page.get_by_role("slider")).to_have_attribute("aria-valuetext", "560 nanometres")
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
-    expect(page.locator("section")).to_have_css("background-color", "rgb(25, 33, 44)")
+    assert page.get_by_role("slider").bounding_box()["width"] > 300
 
 
 def test_no_data_is_left_out_and_unordered_bands_are_sorted(visit, tmp_path):
@@ -127,6 +126,6 @@ def test_the_page_of_maps_fits_a_phone_and_keeps_names_as_text(visit, tmp_path):
     write_cube(tmp_path / f"{ODD_NAME}.mat", Cube(noise(4, 6, 61), NM))
     assert main(["maps", str(tmp_path), "--out", f"{tmp_path}/out"]) == 0
     page = visit(tmp_path / "out/report.html")
-    page.set_viewport_size({"width": 390, "height": 800})
-    expect(page.locator("#image-1 h2")).to_have_text(ODD_NAME)
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert_fits(page)
+    page.get_by_role("link", name="maps").click()
+    expect(page.locator(":target h2")).to_have_text(ODD_NAME)

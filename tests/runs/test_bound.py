@@ -62,7 +62,7 @@ def test_a_run_reports_the_coverage_of_the_bound_that_predict_writes():
     assert "coverage" not in run.metrics["baselines"]["linear"]["test"]
     page = Path("a/report.html").read_text()
     assert f"{100 * run.metrics['test']['coverage']['mean']:.1f}%" in page
-    assert re.search("Loss of guided.*Validation SAM of guided", page, re.DOTALL)
+    assert re.search("Validation SAM in rad.*loss of the guided stage", page, re.DOTALL)
 
     model, msi = run.model, torch.rand(2, 3, 37, 22)
     whole, model.tile = model.uncertainty(msi), 8

@@ -1,12 +1,16 @@
 // Draws the charts that charts.py describes, as SVG.
 "use strict";
 
-const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c6fc4", "var(--ink)"];
+const COLOURS = {{ colours | tojson }};
 const DASHES = ["none", "7 3", "2 3"];
-const MARGIN = { left: 50, right: 14, top: 8, bottom: 36 };
-const LOG_FROM_RATIO = 8;
+const MARGIN = { axis: 50, right: 14, top: 8, bottom: 36 };
+const CROWD = 100; // More dots than this are drawn small, with no outline.
+const LOG_FROM_RATIO = {{ log_from_ratio }};
 
-const colourOf = (pen) => COLOURS[pen % COLOURS.length];
+const byId = (id) => document.getElementById(id);
+const all = (selector) => [...document.querySelectorAll(selector)];
+const themed = (colour) => `light-dark(${colour}, color-mix(in oklab, ${colour}, white 25%))`;
+const colourOf = (pen) => themed(COLOURS[pen % COLOURS.length]);
 
 function add(parent, tag, attributes = {}, text = "") {
   const drawn = tag === "svg" || parent instanceof SVGElement;
@@ -46,43 +50,41 @@ function unbroken(line) {
 }
 
 // Beyond what charts.py gives, `chart.cursor` marks an x, and `chart.floor` is a y that is always in view.
-// A series may be `dashed`, and its line breaks where y is NaN.
+// A series may be `dashed`.
 function drawChart(figure, chart) {
   figure.replaceChildren();
   add(figure, "figcaption", {}, chart.y);
   const svg = add(figure, "svg", { role: "img", "aria-label": `${chart.y} against ${chart.x}` });
   const { width, height } = svg.getBoundingClientRect();
-  const [left, right, top, bottom] = [MARGIN.left, width - MARGIN.right, MARGIN.top, height - MARGIN.bottom];
+  const second = chart.series.find((series) => series.right);
+  const [left, right, top, bottom] = [MARGIN.axis, width - (second ? MARGIN.axis : MARGIN.right), MARGIN.top, height - MARGIN.bottom];
   svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
 
-  const lines = chart.series.flatMap((series) => series.line ?? []);
-  const points = chart.series.flatMap((series) => series.points ?? []);
-  const xs = [...lines.map((pair) => pair[0]), ...points.map((point) => point.x)];
-  const ys = [
-    ...lines.map((pair) => pair[1]).filter(Number.isFinite),
-    ...points.flatMap((point) => [point.y, ...(point.interval ?? [])]),
-    ...[chart.floor, ...chart.series.map((series) => series.level)].filter(Number.isFinite),
-  ];
-  const x = scale(xs, chart.log === "x", left, right, 70), y = scale(ys, chart.log === "y", bottom, top, 40);
-  const across = (value) => ({ x1: left, x2: right, y1: y(value), y2: y(value) });
+  const xs = chart.series.flatMap(({ line = [], points = [] }) => [...line.map((pair) => pair[0]), ...points.map((point) => point.x)]);
+  const x = scale(xs, chart.log === "x", left, right, 70);
+  const heights = ({ line = [], points = [], level }) => [chart.floor, level, ...line.map((pair) => pair[1]), ...points.flatMap((point) => [point.y, ...(point.interval ?? [])])];
+  const axis = (members) => scale(members.flatMap(heights).filter(Number.isFinite), chart.log === "y", bottom, top, 40);
+  const leftY = axis(chart.series.filter((series) => series !== second)), rightY = second && axis([second]);
+  const across = (value) => ({ x1: left, x2: right, y1: leftY(value), y2: leftY(value) });
   const upright = (value, y1, y2) => ({ x1: x(value), x2: x(value), y1, y2 });
 
-  for (const tick of y.ticks) {
+  for (const tick of leftY.ticks) {
     add(svg, "line", { ...across(tick), stroke: "var(--rule)" });
-    add(svg, "text", { x: left - 6, y: y(tick) + 4, "text-anchor": "end" }, tick);
+    add(svg, "text", { x: left - 6, y: leftY(tick) + 4, "text-anchor": "end" }, tick);
   }
-  add(svg, "line", { x1: left, x2: right, y1: bottom, y2: bottom, stroke: "#9aa4b1" });
+  for (const tick of rightY?.ticks ?? []) add(svg, "text", { x: right + 6, y: rightY(tick) + 4, class: "second" }, tick);
+  add(svg, "line", { x1: left, x2: right, y1: bottom, y2: bottom, stroke: "var(--faint)" });
   for (const tick of x.ticks) {
-    add(svg, "line", { ...upright(tick, bottom, bottom + 4), stroke: "#9aa4b1" });
+    add(svg, "line", { ...upright(tick, bottom, bottom + 4), stroke: "var(--faint)" });
     add(svg, "text", { x: x(tick), y: bottom + 16, "text-anchor": "middle" }, tick);
   }
   add(svg, "text", { x: (left + right) / 2, y: height - 4, "text-anchor": "middle" }, chart.x);
-  if ("cursor" in chart) add(svg, "line", { ...upright(chart.cursor, top, bottom), stroke: "#9aa4b1" });
+  if ("cursor" in chart) add(svg, "line", { ...upright(chart.cursor, top, bottom), stroke: "var(--faint)" });
 
   const legend = add(figure, "div", { class: "legend" });
   chart.series.forEach((series, place) => {
     const index = series.pen ?? place;
-    const stroke = colourOf(index);
+    const stroke = colourOf(index), y = series === second ? rightY : leftY;
     const pen = { stroke, "stroke-dasharray": series.dashed ? "4 3" : DASHES[Math.floor(index / COLOURS.length) % DASHES.length] };
     if ("level" in series) add(add(svg, "line", { ...across(series.level), stroke, "stroke-dasharray": "5 4" }), "title", {}, series.name);
     for (const run of unbroken(series.line ?? [])) {
@@ -92,22 +94,23 @@ function drawChart(figure, chart) {
       add(line, "title", {}, series.name);
     }
     for (const point of series.points ?? []) {
-      if (point.interval) add(svg, "line", { ...upright(point.x, ...point.interval.map(y)), stroke, opacity: 0.45, "stroke-width": 2 });
-      const dot = add(svg, "circle", { cx: x(point.x), cy: y(point.y), r: 6, fill: point.colour ?? stroke, stroke: "#8888" });
+      if (point.interval) add(svg, "line", { ...upright(point.x, ...point.interval.map(y)), stroke, opacity: 0.6, "stroke-width": 2 });
+      const dot = add(svg, "circle", { cx: x(point.x), cy: y(point.y), fill: point.colour ?? stroke, ...(series.points.length > CROWD ? { r: 4 } : { r: 5, stroke: "#8888" }) });
       add(dot, "title", {}, point.tip);
       if (point.label) add(svg, "text", { x: x(point.x) + 8, y: y(point.y) - 6 }, point.label);
     }
     if (chart.series.length > 1) {
       const entry = add(legend, "span");
-      add(entry, "span", { class: "swatch", style: series.dashed ? `border: 2px dashed ${stroke}` : `background: ${stroke}` });
+      add(entry, "span", { class: "swatch", style: series.dashed || "level" in series ? `border: 2px dashed ${stroke}` : `background: ${stroke}` });
       entry.append(series.name);
     }
   });
 }
 
 function drawCharts() {
-  for (const figure of document.querySelectorAll("[data-chart]")) drawChart(figure, JSON.parse(figure.dataset.chart));
+  for (const figure of all("[data-chart]")) drawChart(figure, JSON.parse(figure.dataset.chart));
 }
 
 drawCharts();
 addEventListener("resize", drawCharts);
+addEventListener("toggle", (event) => event.target.querySelector(".chart") && drawCharts(), true);

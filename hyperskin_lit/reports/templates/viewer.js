@@ -7,14 +7,11 @@ const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowR
 const FIELDS = ["row", "column", "height", "width"];
 const DRAG_PIXELS = 5; // A pointer that moves less far has clicked.
 
-const byId = (id) => document.getElementById(id);
-const all = (selector) => [...document.querySelectorAll(selector)];
-
 const previews = JSON.parse(byId("previews").textContent);
 const bandCount = previews.images[0].shape[0];
 const places = previews.wavelengths ?? [...Array(bandCount).keys()];
 const ascending = [...places.keys()].sort((a, b) => places[a] - places[b]);
-const viewer = byId("viewer"), slider = byId("band");
+const viewer = byId("viewer"), slider = byId("band"), choices = all(".choices button");
 let wanted, shown, white, limit, chosen, pins = [];
 
 async function show(index) {
@@ -31,7 +28,7 @@ async function show(index) {
   limit = error && extent(error, (i) => isScored(i % area));
 
   all(".picture").forEach((picture, n) => (picture.src = image.pictures[n]));
-  all(".choices button").forEach((button, n) => button.setAttribute("aria-pressed", n === index));
+  choices.forEach((button, n) => button.setAttribute("aria-pressed", n === index));
   const ends = error ? [..."−+"].map((sign) => sign + limit.toPrecision(2)) : [0, +white.toPrecision(2)];
   all("#limits span").forEach((end, n) => (end.textContent = ends[n]));
   byId("limits").style.setProperty("--colours", error ? DIVERGING.map((colour) => `rgb(${colour})`).join() : "black, white");
@@ -166,18 +163,19 @@ function listenTo(frame) {
   });
 }
 
-for (const image of all("[data-image]")) image.src = previews.images[image.dataset.image].pictures[image.dataset.picture];
+choices.forEach((button, n) => (button.firstChild.src = previews.images[n].pictures.at(-3)));
 Object.assign(slider, { max: bandCount - 1, value: Math.floor(bandCount / 4) });
 
-show(0).then(() => {
+show(+(document.querySelector("[aria-pressed=true]")?.dataset.show ?? 0)).then(() => {
   slider.addEventListener("input", () => {
     drawBands();
     drawSpectra();
   });
   addEventListener("resize", drawSpectra);
-  for (const button of all("[data-show]")) {
-    button.addEventListener("click", () => show(+button.dataset.show).then(() => viewer.scrollIntoView({ block: "nearest" })));
-  }
+  choices.forEach((button, n) => {
+    // A link to the button also scrolls to it and gives it the focus.
+    for (const opener of [button, ...all(`a[href="#${button.id}"]`)]) opener.addEventListener("click", () => show(n));
+  });
   for (const field of FIELDS.map(byId)) {
     field.addEventListener("change", () => {
       const [row, column, height, width] = FIELDS.map((name) => +byId(name).value);

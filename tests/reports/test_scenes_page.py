@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 from experiments.manifold_videos import wandering, write_video
 from hyperskin_lit.cli.main import main
-from hyperskin_lit.manifold import page as page_module
-from tests.reports.conftest import browser, visit  # noqa: F401
+from hyperskin_lit.reports import scenes_page
+from tests.reports.layout import assert_fits
 from tests.reports.pointing import click
 
 FRAMES = np.stack([*wandering(100, 2, 64)])
@@ -20,7 +20,7 @@ BRIGHTNESS = """async image => {
 
 
 @pytest.fixture
-def report(visit, tmp_path):  # noqa: F811
+def report(visit, tmp_path):
     def report(source=tmp_path / "a.mkv"):
         write_video(tmp_path / "a.mkv", FRAMES, "ffv1", "bgr0")
         assert main(["manifold", str(source), "--out", str(tmp_path / "out"), "--clusters", "2"]) == 0
@@ -55,16 +55,16 @@ def test_the_page_opens_with_the_result_and_lists_every_stretch(report):
     expect(page.locator("h1 + p")).to_contain_text("100 frames: 11 uninformative")
     assert "eigenvalue" not in page.locator("body").inner_text()
     expect(page.locator("#duplicates img").first).to_be_hidden()
-    expect(page.locator(".ranges button")).to_have_text(["20 to 29 0:00.80 to 0:01.16", "70 0:02.80"])
+    expect(page.locator(".choices button")).to_have_text(["20 to 29 0:00.80 to 0:01.16", "70 0:02.80"])
     expect(page.locator("link[rel=icon]")).to_have_attribute("href", "data:,")
 
 
 def test_a_long_video_keeps_some_frames_and_the_start_of_each_stretch(report, monkeypatch):
-    monkeypatch.setattr(page_module, "VIEWER_BYTES", 10_000)
+    monkeypatch.setattr(scenes_page, "VIEWER_BYTES", 10_000)
     page = report()
     expect(page.locator("body")).to_contain_text("this page holds one frame in")
     assert page.evaluate("stops.length") < 60
-    page.locator(".ranges button").last.click()
+    page.locator(".choices button").last.click()
     assert shown(page)[0] == "Frame 70"
 
 
@@ -74,8 +74,6 @@ def test_long_names_stay_text_and_fit_a_phone(report, tmp_path):
     for index, frame in enumerate(FRAMES[::5]):
         Image.fromarray(frame).save(tmp_path / f"in/{name}{index}.png")
     page = report(tmp_path / "in")
-    page.set_viewport_size({"width": 390, "height": 800})
-    for summary in page.locator("summary").all():
-        summary.click()
     assert shown(page)[1] == f"{name}0.png"
-    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert_fits(page)
+    expect(page.locator(".chart circle")).to_have_count(2 * 20)

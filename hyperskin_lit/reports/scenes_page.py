@@ -1,22 +1,21 @@
 """The report on some scenes: one HTML file, with a bounded number of pictures, that needs no network."""
 
-import base64
 import colorsys
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hyperskin_lit.manifold.atlas import FAR
 from hyperskin_lit.manifold.faults import VISIBLE
 from hyperskin_lit.manifold.frames import Frames, runs_of, spread
 from hyperskin_lit.manifold.scenes import NO_CLUSTER, Scenes
 from hyperskin_lit.manifold.tables import counted, summary
-from hyperskin_lit.system.files import write_text
+from hyperskin_lit.reports.charts import Chart, Point, Series
+from hyperskin_lit.reports.markup import REPORT_FILE, embedded, write_page
+from hyperskin_lit.reports.packing import css_colour
 
-PAGE = "report.html"
 ROW = 6
 MOST_SHOWN = 24  # of the uninformative frames, and of the sets of duplicates
 MOST_POINTS = 3000
@@ -33,12 +32,8 @@ class Group(NamedTuple):
     shown: list[int]
 
 
-def write_page(folder: Path, title: str, scenes: Scenes, frames: Frames) -> None:
+def write_scenes_page(folder: Path, title: str, scenes: Scenes, frames: Frames) -> None:
     """Write a viewer on the timeline, the scenes, the uninformative stretches, duplicates and embedding."""
-    templates = Environment(
-        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    templates.filters.update(colour=_colour, counted=counted, jpeg_uri=_jpeg_uri)
     distinct = np.flatnonzero(scenes.informative & ~scenes.duplicate)
     repeated = np.unique(scenes.originals[scenes.duplicate])
     stretches = runs_of(np.flatnonzero(~scenes.informative))
@@ -53,8 +48,13 @@ def write_page(folder: Path, title: str, scenes: Scenes, frames: Frames) -> None
     held = {*range(0, len(scenes.previews), step), len(scenes.previews) - 1, *scenes.keys.values()}
     held.update(first for first, _ in stretches[:MOST_STRETCHES])
     held.update(*(group.shown for group in (*groups.values(), *members.values(), *duplicates)))
-    page = templates.get_template("page.html.jinja").render(
-        groups,
+    write_page(
+        folder / REPORT_FILE,
+        "scenes.html.jinja",
+        **groups,
+        colour=_colour,
+        counted=counted,
+        embedded=embedded,
         title=title,
         summary=summary(scenes),
         scenes=scenes,
@@ -67,9 +67,8 @@ def write_page(folder: Path, title: str, scenes: Scenes, frames: Frames) -> None
         members=members,
         repeated=len(repeated),
         duplicates=duplicates,
-        points=_points(scenes),
+        charts=_embedding(scenes, frames),
     )
-    write_text(folder / PAGE, page.encode(errors="replace").decode())
 
 
 def _stop(scenes: Scenes, frames: Frames, index: int) -> dict[str, Any]:
@@ -90,17 +89,24 @@ def _stop(scenes: Scenes, frames: Frames, index: int) -> dict[str, Any]:
         "name": frames.name(index),
         "verdict": verdict,
         "detail": f"{scenes.detail[index]:.2%}",
-        "picture": _jpeg_uri(scenes.previews[index]),
+        "picture": embedded(scenes.previews[index]),
     }
 
 
-def _points(scenes: Scenes) -> list[tuple[int, list[float]]]:
-    """Return some frames with their first three coordinates, each stretched to 0..1."""
+def _embedding(scenes: Scenes, frames: Frames) -> list[Chart]:
+    """Plot some frames by their first three coordinates, each stretched to 0..1."""
     first = scenes.coordinates[:, :3]
     spans = np.ptp(first, axis=0)
     places = np.divide(first - first.min(axis=0), spans, out=np.full_like(first, 0.5), where=spans > 0)
     shown = sorted(spread(len(first), MOST_POINTS), key=scenes.informative.tolist().__getitem__)
-    return [(frame, places[frame].tolist()) for frame in shown]
+    charts = []
+    for axis in (1, 2):
+        points = [
+            Point(x=x, y=y, tip=f"{frames.number(n)} {frames.name(n)}", colour=_colour(scenes.clusters[n]))
+            for n, (x, y) in zip(shown, places[shown][:, [0, axis]].tolist(), strict=True)
+        ]
+        charts.append(Chart(x="x1", y=f"x{axis + 1}", series=[Series(name="Frames", points=points)]))
+    return charts
 
 
 def _timeline(clusters: np.ndarray) -> list[tuple[int, int, int]]:
@@ -123,10 +129,6 @@ def _evenly(chosen: np.ndarray, most: int) -> Group:
 def _colour(cluster: int) -> str:
     """Give successive clusters distant hues."""
     if cluster < 0:
-        return "#1c2430" if cluster == FAR else "#9aa3ae"
-    channels = colorsys.hls_to_rgb((0.58 + cluster * GOLDEN_TURN) % 1, (0.42, 0.56, 0.3)[cluster % 3], 0.72)
-    return "#" + bytes(round(255 * channel) for channel in channels).hex()
-
-
-def _jpeg_uri(jpeg: bytes) -> str:
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+        return "var(--ink)" if cluster == FAR else "#9aa3ae"
+    hue, lightness = (0.58 + cluster * GOLDEN_TURN) % 1, (0.46, 0.6, 0.38)[cluster % 3]
+    return css_colour(colorsys.hls_to_rgb(hue, lightness, 0.72))
