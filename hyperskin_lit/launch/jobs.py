@@ -16,12 +16,12 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from hyperskin_lit.errors import USERS_ERRORS
-from hyperskin_lit.launch.overrides import optional_keys
+from hyperskin_lit.launch.overrides import as_typed, first_config, for_hydra, optional_keys
 from hyperskin_lit.launch.processes import stop_workers
 from hyperskin_lit.launch.running import run_job
 from hyperskin_lit.launch.sweep import job_name
 from hyperskin_lit.runs.composing import choices_of, job_of
-from hyperskin_lit.runs.configs import CONFIGS, is_value, key_of, parsed, quoted
+from hyperskin_lit.runs.configs import CONFIGS, key_of, parsed, quoted
 from hyperskin_lit.runs.job import WHITELIST
 from hyperskin_lit.runs.settings import DEFAULT_OUT
 from hyperskin_lit.system.termination import on_sigterm
@@ -55,7 +55,8 @@ class Task:
         """Return the job's validation SAM, for a sweeper to minimise, or what went wrong."""
         settings = HydraConfig.get()
         written: Any = OmegaConf.to_container(settings.overrides.task, resolve=False)
-        in_sweep, overrides = settings.mode == RunMode.MULTIRUN, self._as_typed(written)
+        in_sweep = settings.mode == RunMode.MULTIRUN
+        overrides = as_typed(written, self.overrides, self.config_dir)
         name = job_name(overrides, settings.sweeper.get("params") or (), self.swept) if in_sweep else ""
         try:
             job = job_of(self.command, overrides, self.config_dir, self.optional)
@@ -77,25 +78,6 @@ class Task:
         self.show(path)
         scores = json.loads((path / "metrics.json").read_bytes()).get("valid")
         return float(scores["sam"]["mean"]) if scores else None
-
-    def for_hydra(self) -> list[str]:
-        """Return overrides that Hydra accepts for every job, which then takes or refuses them itself.
-
-        Hydra would refuse a key that one job lacks, and in a sweep it reads `~key` as `~key=null`.
-        A swept key that Hydra finds in every job stays as typed, because a sweeper reports it by that name.
-        """
-        found = set() if "init" in map(key_of, self.overrides) else set(self.swept) - self.optional
-        own = [x for x in self.overrides if is_value(x, self.config_dir) and x.partition("=")[0] not in found]
-        return [
-            f"++{x.lstrip('+')}" if x in own else x for x in self.overrides if x not in own or x[0] != "~"
-        ]
-
-    def _as_typed(self, overrides: Sequence[str]) -> list[str]:
-        """Undo `for_hydra` in one job's overrides. Removals come after changes, and before additions."""
-        own = [x for x in self.overrides if is_value(x, self.config_dir)]
-        signs = {key_of(x): x[: x.index(key_of(x))] for x in own if x[0] != "~"}
-        typed = [signs[key_of(x)] + x.lstrip("+") if key_of(x) in signs else x for x in overrides]
-        return sorted([*typed, *(x for x in own if x[0] == "~")], key=lambda x: "~+".find(x[0]))
 
 
 def launch(
@@ -119,7 +101,9 @@ def launch(
     if runs_nothing:
         given = list(dict.fromkeys([*choices_of(overrides, config_dir), *overrides]))
     else:
-        given = task.for_hydra()
+        given = for_hydra(overrides, optional, config_dir)
+        if first_config(command, overrides, config_dir).hydra.mode == RunMode.MULTIRUN:
+            flags.append("--multirun")  # Hydra itself looks for the mode only in the primary config.
     before, sys.argv = sys.argv, [f"hyperskin {command}", *given, *flags]
     try:
         with on_sigterm(stop_workers):

@@ -1,18 +1,25 @@
 """Which of a sweep's overrides apply to which of its jobs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import product
 from pathlib import Path
 
-from hyperskin_lit.runs.composing import applies, check_extras, choices_of, refusal, unread_keys
+from omegaconf import DictConfig
+
+from hyperskin_lit.runs.composing import MODEL_KEYS, applies, check_extras, choices_of, refusal, unread_keys
 from hyperskin_lit.runs.configs import composed, is_choice, is_value, key_of, parsed
+from hyperskin_lit.runs.settings import is_under
+
+
+def first_config(command: str, overrides: Sequence[str], config_dir: Path | None) -> DictConfig:
+    """Compose the files that the first job chooses. They say whether a preset sweeps, and over what."""
+    firsts = [values[0] for values in _alternatives(overrides, config_dir)]
+    return composed(command, [x for x in firsts if key_of(x) != "init"], config_dir)
 
 
 def optional_keys(command: str, overrides: Sequence[str], config_dir: Path | None) -> set[str]:
     """Refuse an override that no job has a use for, and return the keys that only some jobs read."""
-    first = composed(
-        command, [x[0] for x in _alternatives(overrides, config_dir) if key_of(x[0]) != "init"], config_dir
-    )
+    first = first_config(command, overrides, config_dir)
     given = set(map(key_of, overrides))
     preset = [
         f"{key}={x}"
@@ -34,6 +41,26 @@ def optional_keys(command: str, overrides: Sequence[str], config_dir: Path | Non
             if not all(applies(override, config) for config in configs):
                 optional.add(key_of(override))
     return optional
+
+
+def for_hydra(overrides: Sequence[str], optional: Collection[str], config_dir: Path | None) -> list[str]:
+    """Return overrides that Hydra accepts for every job. Each job then takes or refuses them itself.
+
+    Hydra would refuse a key that one job lacks or has already, so those are forced with `++`. It does not
+    know the model that `init` chooses. Removals are held back, since a sweep reads `~key` as `~key=null`.
+    """
+    unsure = [*optional, *(MODEL_KEYS if "init" in map(key_of, overrides) else ())]
+    values = [x for x in overrides if is_value(x, config_dir)]
+    forced = {x: f"++{x.lstrip('+')}" for x in values if x[0] == "+" or is_under(key_of(x), *unsure)}
+    return [forced.get(x, x) for x in overrides if not (x in values and x[0] == "~")]
+
+
+def as_typed(overrides: Sequence[str], typed: Sequence[str], config_dir: Path | None) -> list[str]:
+    """Undo `for_hydra` in one job's overrides. Removals come after changes, and before additions."""
+    values = [x for x in typed if is_value(x, config_dir)]
+    signs = {key_of(x): x[: x.index(key_of(x))] for x in values if x[0] != "~"}
+    restored = [signs[key_of(x)] + x.lstrip("+") if key_of(x) in signs else x for x in overrides]
+    return sorted([*restored, *(x for x in values if x[0] == "~")], key=lambda x: "~+".find(x[0]))
 
 
 def _alternatives(overrides: Sequence[str], config_dir: Path | None) -> list[list[str]]:

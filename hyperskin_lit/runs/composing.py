@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, ListConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from hyperskin_lit.errors import ConfigError
@@ -17,6 +17,9 @@ from hyperskin_lit.system.extras import require
 
 FINE_TUNING_RATE = 0.1
 """What a recipe's learning rate is multiplied by under `init`, unless the command sets it."""
+
+MODEL_KEYS = ("model", "recipe", "scattering")
+"""The parts of a config whose keys depend on the model."""
 
 INTERPOLATED = re.compile(r"\$\{([^{}]+)\}")
 
@@ -100,7 +103,7 @@ def refusal(override: str, configs: Sequence[DictConfig]) -> ConfigError:
     key = key_of(override)
     known = [name for config in configs for name in _leaves(config)]
     error = unknown_setting(key, known)
-    if is_under(key, "model", "recipe", "scattering") and "model" in configs[0]:
+    if is_under(key, *MODEL_KEYS) and "model" in configs[0]:
         names = dict.fromkeys(str(OmegaConf.select(config, "model.name")) for config in configs)
         return ConfigError(f"With model={','.join(names)}, {error} Or name a model that has it.")
     if is_under(key, "trainer", "logger", "callbacks"):
@@ -109,13 +112,13 @@ def refusal(override: str, configs: Sequence[DictConfig]) -> ConfigError:
 
 
 def _has(config: DictConfig, key: str) -> bool:
-    node: Any = OmegaConf.to_container(config)
+    node: Any = config
     for part in key.split("."):
-        if isinstance(node, list | str) and (isinstance(node, list) or "${" in node):
-            return True  # Hydra knows better what lies inside a list or behind an interpolation.
-        if not isinstance(node, dict) or part not in node:
-            return False
-        node = node[part]
+        if not isinstance(node, DictConfig) or part not in node.keys():  # noqa: SIM118
+            return isinstance(node, ListConfig)  # Hydra knows better what lies inside a list,
+        if OmegaConf.is_interpolation(node, part):
+            return True  # or behind an interpolation.
+        node = None if OmegaConf.is_missing(node, part) else node[part]
     return True
 
 

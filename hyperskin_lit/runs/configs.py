@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from hydra import compose, initialize_config_module
@@ -35,7 +36,13 @@ PLUGINS = {
 
 
 def composed(command: str, overrides: Sequence[str], config_dir: Path | None = None) -> DictConfig:
-    """Return the config of `train` or `evaluate`, with Hydra's own settings under `hydra`."""
+    """Return the config of `train` or `evaluate`, which is shared. Hydra's own settings are under `hydra`."""
+    # One job asks for the same config several times. The user's files may change in between, but ours do not.
+    return (_composed.__wrapped__ if config_dir else _composed)(command, tuple(overrides), config_dir)
+
+
+@lru_cache(maxsize=64)
+def _composed(command: str, overrides: Sequence[str], config_dir: Path | None) -> DictConfig:
     search = [f"hydra.searchpath=[{in_quotes(f'file://{config_dir}')}]"] if config_dir else []
     try:
         with _own_hydra():

@@ -5,6 +5,7 @@ import torch
 
 from hyperskin_lit import load_model
 from hyperskin_lit.cli.main import main
+from hyperskin_lit.launch import jobs
 from tests.examples import TINY, write_set
 
 NO_JOINT = [setting for setting in TINY if not setting.startswith("recipe.joint")]
@@ -43,3 +44,11 @@ def test_denoising_reaches_the_joint_stage_and_none_before_it(train):
 def test_vis_nir_refuses_visible_bands_alone(train, capsys):
     assert train(*TINY, "model=vis_nir", "data.task=rgb", "data.wavelengths=[400,700]") == 1
     assert "both sides of 700 nm" in capsys.readouterr().err
+
+
+def test_a_preset_sweeps_by_itself_and_a_given_value_replaces_its_own(tmp_path, monkeypatch):
+    names = []
+    (tmp_path / "metrics.json").write_text("{}")
+    monkeypatch.setattr(jobs, "run_job", lambda job: names.append(job.name) or tmp_path)
+    assert main(["train", "experiment=variants", "seed=0", f"out={tmp_path}"]) == 0
+    assert names == [f"seed=0,variant={name}" for name in ("model_3", "vis_nir", "bottleneck")]
