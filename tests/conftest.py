@@ -1,10 +1,17 @@
+import gc
 import os
 import sys
 from pathlib import Path
 
 import pytest
 
+from tests.forking import ForkedWorker
+
 os.environ.update(WANDB_MODE="offline", WANDB_ERROR_REPORTING="false")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Every full collection would walk through the libraries' millions of objects.
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +26,11 @@ def shared():
 @pytest.fixture(autouse=True)
 def _own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("HYPERSKIN_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(autouse=True)
+def _forked_workers(monkeypatch):
+    monkeypatch.setattr("hyperskin_lit.launch.processes.start_worker", ForkedWorker)
 
 
 @pytest.fixture

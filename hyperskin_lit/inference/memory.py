@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from hyperskin_lit.errors import FileError
-from hyperskin_lit.networks.mstpp_memory import free_memory
+from hyperskin_lit.system.free_memory import free_memory
 
 REMEDY = "Scale the image down, split it, or use a machine with more memory."
 

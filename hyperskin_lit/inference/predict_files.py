@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, groupby, repeat, takewhile
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -67,7 +67,7 @@ def predict_files(
         note(text)
 
     outcome, pieces = Outcome([], [], []), _pieces(model, jobs, reading, uncertainty, bf16)
-    ahead = takewhile(bool, read_ahead(lambda _: next(pieces, ()), repeat(None)))
+    ahead = cast(Iterator[Piece], takewhile(bool, read_ahead(lambda _: next(pieces, None), repeat(None))))
     for source, own in track(groupby(ahead, itemgetter(0)), "Predicting", len(jobs)):
         results, target = map(_result, own), jobs[source]
         try:

@@ -58,13 +58,7 @@ def _attempt(job: Job[Any]) -> Path:
         processes: list[subprocess.Popen[bytes]] = []
         stack.callback(_stop, processes)
         for environment in placement.environments:
-            processes.append(
-                subprocess.Popen(
-                    [sys.executable, "-P", "-m", WORKER, folder],
-                    env=os.environ | environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
-                    stdin=subprocess.PIPE,
-                )
-            )
+            processes.append(start_worker(folder, environment))
         while None in (codes := [process.poll() for process in processes]) and not any(codes):
             time.sleep(0.05)
         if (folder / "blocked").exists():
@@ -74,6 +68,15 @@ def _attempt(job: Job[Any]) -> Path:
         if any(codes):
             raise RunError(_cause(codes, placement.environments, folder / "failure"))
         return Path(os.fsdecode((folder / "result").read_bytes()))
+
+
+def start_worker(folder: Path, environment: dict[str, str]) -> subprocess.Popen[bytes]:
+    """Start one process of the job in `folder`. It ends when its stdin closes."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", WORKER, folder],
+        env=os.environ | environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        stdin=subprocess.PIPE,
+    )
 
 
 def stop_workers() -> None:

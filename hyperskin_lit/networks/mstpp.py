@@ -12,10 +12,10 @@ from torch import Tensor, nn
 
 from hyperskin_lit.errors import HyperskinError
 from hyperskin_lit.networks.mstpp_blocks import Block, Conv
-from hyperskin_lit.networks.mstpp_memory import free_memory
 from hyperskin_lit.networks.pointwise import pointwise
 from hyperskin_lit.networks.reconstructor import Reconstructor
 from hyperskin_lit.networks.signature import Signature
+from hyperskin_lit.system.free_memory import free_memory
 
 U_NETS = 3
 PADDED_TO = 8

@@ -1,7 +1,6 @@
 """What schedulers, cluster file systems and W&B do to a job."""
 
 import errno
-import multiprocessing
 import os
 import re
 import signal
@@ -27,6 +26,7 @@ from hyperskin_lit.system import locks
 from tests.cli.test_faults import STAGES, assert_same_weights
 from tests.cli.test_sweeps import values, wandb_records
 from tests.examples import TINY, scene, write_image, write_set
+from tests.forking import FORKSERVER
 
 pytestmark = pytest.mark.filterwarnings("ignore:codecs.open:DeprecationWarning")  # In W&B's tables.
 
@@ -60,9 +60,7 @@ def signalled(arguments, moment, number, whom):
 
 
 def exit_code(arguments, moment=None, number=signal.SIGTERM, whom="group"):
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "hyperskin_lit.runs.training", "pytorch_optimizer"])
-    process = context.Process(target=signalled, args=(arguments, moment, number, whom))
+    process = FORKSERVER.Process(target=signalled, args=(arguments, moment, number, whom))
     process.start()
     process.join()
     return process.exitcode

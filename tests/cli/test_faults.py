@@ -1,6 +1,5 @@
 """Runs that are killed, run out of room, or share a cold cache."""
 
-import multiprocessing
 import os
 import resource
 import signal
@@ -17,6 +16,7 @@ from hyperskin_lit.runs import results
 from hyperskin_lit.stages.stage import Stage
 from hyperskin_lit.system.cache import ArrayCache
 from tests.examples import TINY, write_set
+from tests.forking import FORKSERVER
 
 KILLS = int(os.environ.get("HYPERSKIN_KILLS", 5))
 STAGES = ("matching", "inverse", "joint", "misr")
@@ -59,9 +59,7 @@ def attempt(arguments, moment=None, delay=0):
 
 def exit_codes(*attempts):
     """Run attempts at once, each in a process forked from one that has done the imports."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["hyperskin_lit.runs.training", "pytorch_optimizer", "matplotlib.figure"])
-    processes = [context.Process(target=attempt, args=arguments) for arguments in attempts]
+    processes = [FORKSERVER.Process(target=attempt, args=arguments) for arguments in attempts]
     for process in processes:
         process.start()
     for process in processes:

@@ -9,10 +9,11 @@ import torch
 from experiments.bench.mstpp_layers import LiteralMstpp
 from hyperskin_lit import load_model
 from hyperskin_lit.errors import HyperskinError
-from hyperskin_lit.networks import Signature, mstpp_blocks, mstpp_memory, save_model
+from hyperskin_lit.networks import Signature, mstpp_blocks, save_model
 from hyperskin_lit.networks.mstpp import MstPlusPlus
 from hyperskin_lit.networks.released import HYPER_SKIN
 from hyperskin_lit.networks.released_mstpp import from_released_mstpp, our_name
+from hyperskin_lit.system import free_memory
 
 
 def twins(channels=4, bands=5):
@@ -107,7 +108,7 @@ def test_free_memory_is_the_least_of_the_machines_and_each_cgroups(
     for name, text in (files | ({"cgroup": memberships} if memberships else {})).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")
-    monkeypatch.setattr(mstpp_memory, "MEMBERSHIPS", tmp_path / "cgroup")
-    monkeypatch.setattr(mstpp_memory, "CGROUPS", tmp_path)
+    monkeypatch.setattr(free_memory, "MEMBERSHIPS", tmp_path / "cgroup")
+    monkeypatch.setattr(free_memory, "CGROUPS", tmp_path)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=5000))
-    assert mstpp_memory.free_memory(torch.device("cpu")) == free
+    assert free_memory.free_memory(torch.device("cpu")) == free

@@ -1,4 +1,4 @@
-"""How much memory is left for a model that must take an image whole."""
+"""How much memory is left for new tensors."""
 
 from collections.abc import Iterator
 from pathlib import Path
