@@ -14,12 +14,13 @@ from hyperskin_lit.cubes.cube import Cube, UnstatedError, as_grey, sides
 from hyperskin_lit.cubes.folders import image_name
 from hyperskin_lit.cubes.read import is_photo, open_cube
 from hyperskin_lit.cubes.stored import Stored
-from hyperskin_lit.cubes.units import COUNTS, DEPTHS, extremes, fits, is_unit, scaled
+from hyperskin_lit.cubes.units import COUNTS, DEPTHS, Scaled, extremes, fits, is_unit, scaled
 from hyperskin_lit.errors import FileError
 from hyperskin_lit.system.progress import note
 
 INFRARED_TAG = re.compile(r"(^|[ _.-])(n?ir|infrared|(n?ir[ _-]?)?960( ?nm)?)$", re.IGNORECASE)
 COLOUR_TAG = re.compile(r"(^|[ _.-])(rgb|colou?r)$", re.IGNORECASE)
+MSI_CHANNELS = 4
 SIXTEEN_BITS = 65535
 NEARLY_BLACK = 0.02
 
@@ -74,7 +75,7 @@ def msi_of(
     usual_scale: float | None = None,
     shared_scale: bool = False,
 ) -> Cube:
-    """Read an input in 0..1 as `read_unit` does, with `infrared` as its last channel, into a new array.
+    """Read an input in 0..1 as `read_unit` does, with `infrared` as its last channel.
 
     `scale` is for each of the two that it fits, so that an 8-bit photo can go with 12-bit infrared.
 
@@ -88,9 +89,16 @@ def msi_of(
     if scale not in scales and not (shared_scale and stored.photo):
         scales[0] = scale  # which is refused, with the reason
     height, width, channels = stored.shape
-    data = np.empty((channels + len(parts) - 1, height, width), np.float32).transpose(1, 2, 0)
-    for part, own, out in zip(parts, scales, np.dsplit(data, [channels]), strict=False):
-        _read_into(out, part, own, usual_scale)
+    images = [scaled(part, own, usual_scale) for part, own in zip(parts, scales, strict=True)]
+    if infrared is None and channels > MSI_CHANNELS:  # A cube is quickest to read whole, in its file's order.
+        data = images[0].read()
+    else:  # In strips, so that a large photo is held only once as floats.
+        data = np.empty((channels + len(parts) - 1, height, width), np.float32).transpose(1, 2, 0)
+        for image, out in zip(images, np.dsplit(data, [channels]), strict=False):
+            for window in image.stored.windows():
+                out[window] = image.read(window)
+    for image, own, values in zip(images, scales, np.dsplit(data, [channels]), strict=False):
+        _check_lit(image, values, stated=image.scale in (own, usual_scale))
     wavelengths = stored.wavelengths if infrared is None else None
     if stored.path.is_dir() and stored.wavelengths is not None and channels in (3, 4):
         data[..., [0, 2]], wavelengths = data[..., [2, 0]], None  # It starts with blue.
@@ -123,13 +131,11 @@ def _takes(stored: Stored, scale: float) -> bool:
     return fits(stored, scale) if stored.photo else scale <= COUNTS or not is_unit(stored)
 
 
-def _read_into(out: np.ndarray, stored: Stored, scale: float | None, usual_scale: float | None) -> None:
-    """Read a strip at a time, so that no second copy is made, and question an input that is nearly black."""
-    image = scaled(stored, scale, usual_scale)
-    for window in stored.windows():
-        out[window] = image.read(window)
-    peak = extremes(out, stored.has_gaps)[1]
-    if image.scale == SIXTEEN_BITS and image.scale not in (scale, usual_scale) and 0 < peak <= 1 / 16:
+def _check_lit(image: Scaled, values: np.ndarray, stated: bool) -> None:
+    """Question an input that is nearly black. `stated` says whether its scale was given."""
+    stored = image.stored
+    peak = extremes(values, stored.has_gaps)[1]
+    if image.scale == SIXTEEN_BITS and not stated and 0 < peak <= 1 / 16:
         raise UnstatedError(
             f"{stored.path} has 16 bits but uses 12 or fewer, so it is nearly black. State the value that "
             "stands for 1 (`--scale`, or in training `data.input_scale` or `data.scale`): 4095 for 12 bits, "

@@ -11,19 +11,20 @@ from lightning.pytorch import LightningDataModule
 from pydantic import Field, NonNegativeInt
 from torch.utils.data import DataLoader
 
-from hyperskin_lit.cubes import Cube, check_options, coding_of, image_name, is_photo, same_wavelengths
+from hyperskin_lit.cubes import Cube, check_options, coding_of, is_photo
 from hyperskin_lit.cubes.cube import nanometres
 from hyperskin_lit.cubes.curves import read_wavelengths
 from hyperskin_lit.data.gaps import without_gaps
 from hyperskin_lit.data.images import Image, ImageStore
 from hyperskin_lit.data.input_colours import with_input_colours
 from hyperskin_lit.data.loaders import Mapped, loader
-from hyperskin_lit.data.pairs import Pair, check_alike, checked_pair, people_seen
+from hyperskin_lit.data.pairs import Pair, check_alike, checked_pair, people_seen, with_wavelengths
 from hyperskin_lit.data.problems import Complain, complaining, refuse
 from hyperskin_lit.data.records import SPLITS, Record, Split
 from hyperskin_lit.data.samples import WholeImage, read_whole
+from hyperskin_lit.data.skipping import without_skipped
 from hyperskin_lit.data.splits import assign_splits
-from hyperskin_lit.errors import ConfigError, DatasetError
+from hyperskin_lit.errors import DatasetError
 from hyperskin_lit.networks.signature import Coding, Signature
 from hyperskin_lit.scattering import Scattering
 from hyperskin_lit.system.arguments import checked, parameters
@@ -103,7 +104,7 @@ class PairedData(LightningDataModule):
         splits = [split for split in (SPLITS[2:] if stage == "test" else SPLITS) if split not in self.pairs]
         if not splits:
             return
-        records = self._kept(self.records())
+        records = without_skipped(self.records(), self.skip)
         if records:
             cubes = [cube.path for record in records for cube in record.cubes]
             check_options(cubes, variable=self.variable, band_axis=self.band_axis)
@@ -134,23 +135,6 @@ class PairedData(LightningDataModule):
         self.pairs |= found
         self._signature = None
         self._keep_apart()
-
-    def _kept(self, records: list[Record]) -> list[Record]:
-        """Leave out the `skip` split, and the files that the table `skip` calls uninformative."""
-        records = [record for record in records if record.split != "skip"]
-        if self.skip is None:
-            return records
-        from hyperskin_lit.manifold.tables import uninformative_files
-
-        names = {image_name(Path(name)) for name in uninformative_files(self.skip.expanduser())}
-        files = [(record.input, *(cube.path for cube in record.cubes)) for record in records]
-        kept = [
-            r for r, paths in zip(records, files, strict=True) if names.isdisjoint(map(image_name, paths))
-        ]
-        if names and len(kept) == len(records):
-            raise ConfigError(f"{self.skip} leaves out {min(names)}, but the data has none of its files.")
-        note(f"{self.skip} leaves out {len(records) - len(kept)} of {len(records)} images.")
-        return kept
 
     def _keep_apart(self) -> None:
         """Refuse a validation cube that is trained on, and score a model only on people who are new to it."""
@@ -268,24 +252,7 @@ class PairedData(LightningDataModule):
             record.input, variable=self.input_variable, band_axis=self.input_band_axis
         )
         pair, listed = checked_pair(record, msi, cubes, coding), self.listed_wavelengths()
-        if listed is None:
-            return pair
-        if len(listed) != pair.bands and (len(listed) != 2 or len(pair.cubes) > 1):
-            raise ConfigError(
-                f"data.wavelengths needs one value for each of the {pair.bands} stored bands, or "
-                "[first,last] for evenly spaced bands in one file."
-            )
-        even = torch.linspace(listed[0], listed[-1], pair.bands, dtype=torch.float64).tolist()
-        given = tuple(map(float, even if len(listed) == 2 else listed))
-        first = 0
-        for cube in cubes:
-            if cube.wavelengths and not same_wavelengths(cube.wavelengths, given[first:][: len(cube.bands)]):
-                raise ConfigError(
-                    f"{cube.path} states its own wavelengths, {cube.wavelengths[0]:g} to "
-                    f"{cube.wavelengths[-1]:g} nm, and data.wavelengths gives others. Leave the setting out."
-                )
-            first += len(cube.bands)
-        return pair._replace(wavelengths=given)
+        return pair if listed is None else with_wavelengths(pair, listed)
 
     def _as_the_model_takes(self, pair: Pair) -> Pair:
         model = self.model

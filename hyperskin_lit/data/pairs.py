@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from hyperskin_lit.cubes import read_mask, same_wavelengths
 from hyperskin_lit.data.images import Image
 from hyperskin_lit.data.naming import person_in, plain
 from hyperskin_lit.data.records import CubeFile, Record
-from hyperskin_lit.errors import DatasetError
+from hyperskin_lit.errors import ConfigError, DatasetError
 from hyperskin_lit.metrics import ImageInfo
 from hyperskin_lit.networks.signature import Coding, Signature
 from hyperskin_lit.system.cache import digest
@@ -98,3 +99,23 @@ def _wavelengths(image: Image, file: CubeFile) -> Sequence[float]:
     if image.wavelengths is None and file.span is not None and len(image.bands) == HALF_BANDS:
         return list(np.linspace(*file.span, HALF_BANDS).tolist())
     return image.wavelengths or ()
+
+
+def with_wavelengths(pair: Pair, listed: Sequence[float]) -> Pair:
+    """Label a pair's bands with `data.wavelengths`, or refuse wavelengths that its files contradict."""
+    if len(listed) != pair.bands and (len(listed) != 2 or len(pair.cubes) > 1):
+        raise ConfigError(
+            f"data.wavelengths needs one value for each of the {pair.bands} stored bands, or "
+            "[first,last] for evenly spaced bands in one file."
+        )
+    even = torch.linspace(listed[0], listed[-1], pair.bands, dtype=torch.float64).tolist()
+    given = tuple(map(float, even if len(listed) == 2 else listed))
+    first = 0
+    for cube in pair.cubes:
+        if cube.wavelengths and not same_wavelengths(cube.wavelengths, given[first:][: len(cube.bands)]):
+            raise ConfigError(
+                f"{cube.path} states its own wavelengths, {cube.wavelengths[0]:g} to "
+                f"{cube.wavelengths[-1]:g} nm, and data.wavelengths gives others. Leave the setting out."
+            )
+        first += len(cube.bands)
+    return pair._replace(wavelengths=given)
