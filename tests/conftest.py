@@ -14,6 +14,10 @@ def pytest_collection_finish():
     gc.freeze()  # Every full collection would walk through the libraries' millions of objects.
 
 
+def pytest_unconfigure():
+    gc.unfreeze()  # Extensions would report their frozen objects as leaks.
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real data and reference outputs."""
