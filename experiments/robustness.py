@@ -1,10 +1,9 @@
 """Score trained models on inputs that are darker, noisy, compressed or from other cameras.
 
-python -m experiments.robustness runs/guided runs/mstpp --cameras CURVES.csv ...
+python -m experiments.robustness runs/guided runs/mstpp --cameras camera.csv
 """
 
 import argparse
-import io
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -12,13 +11,12 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-import numpy as np
 import torch
-from PIL import Image
 from torch import Tensor
 
 from hyperskin_lit import load_model
 from hyperskin_lit.cubes.curves import read_response
+from hyperskin_lit.data.other_cameras import BITS, through_jpeg
 from hyperskin_lit.data.records import Split
 from hyperskin_lit.errors import USERS_ERRORS, ConfigError
 from hyperskin_lit.metrics import spectral_angle
@@ -31,21 +29,11 @@ from hyperskin_lit.runs.composing import job_of
 from hyperskin_lit.runs.config_dir import import_models
 from hyperskin_lit.runs.folder import RunFolder
 
-BITS = 8
 SHOT_NOISE, READ_NOISE = 0.02, 0.002
 JPEG_QUALITY = 90
 
 Change = Callable[[Tensor, Tensor], Tensor]
 """From a linear MSI and its cube to another linear MSI."""
-
-
-def through_jpeg(light: Tensor) -> Tensor:
-    """Save the colours of a linear (channels, H, W) as a JPEG, and read them back."""
-    photo, file = recode(light, "linear", "gamma"), io.BytesIO()
-    colours = (photo[:COLOURS].clamp(0, 1) * 255).round().byte().permute(1, 2, 0).numpy()
-    Image.fromarray(colours).save(file, "JPEG", quality=JPEG_QUALITY)
-    photo[:COLOURS] = torch.from_numpy(np.array(Image.open(file))).permute(2, 0, 1) / 255
-    return recode(photo, "gamma", "linear")
 
 
 def changes(signature: Signature, cameras: Sequence[Path]) -> dict[str, list[Change]]:
@@ -69,30 +57,37 @@ def changes(signature: Signature, cameras: Sequence[Path]) -> dict[str, list[Cha
         "Noise": [partial(developed, noisy=True)],
     }
     if signature.channels >= COLOURS:
-        columns["JPEG"] = [lambda light, _: through_jpeg(light)]
+        columns["JPEG"] = [lambda light, _: through_jpeg(light, JPEG_QUALITY)]
     return columns | ({f"{len(cameras)} cameras": list(map(photographed, cameras))} if cameras else {})
 
 
-def angles(run: Path, cameras: Sequence[Path], split: Split) -> dict[str, float]:
-    """Return each column's mean SAM over a split of the run's own data."""
+def angles_by_image(run: Path, cameras: Sequence[Path], split: Split) -> dict[str, dict[str, float]]:
+    """Return each column's SAM for each image of a split of the run's own data."""
     model, stored, job = load_model(run), RunFolder(run).config(), job_of("evaluate", ["weights=given"])
     signature = model.signature
     with job.classes():
         data = build_data(job.settings.model_copy(update={"data": stored["data"]}), signature)
     data.setup("fit")
     model.to(data.device)
-    columns, found = changes(signature, cameras), defaultdict(list)
+    columns = changes(signature, cameras)
+    found: dict[str, dict[str, float]] = defaultdict(dict)
     for image in data.images(split, "linear"):
         truth = image.cube[signature.output_bands]
         scored = truth.any(0) if image.mask is None else truth.any(0) & image.mask
         for name, ways in columns.items():
-            for change in ways:
-                msi = recode(change(image.msi, truth), "linear", signature.coding)
-                [predicted] = model(msi[None].to(data.device)).cpu()
-                found[name].append(float(spectral_angle(predicted, truth, dim=0)[scored].mean()))
+            inputs = (recode(change(image.msi, truth), "linear", signature.coding) for change in ways)
+            cubes = (model(msi[None].to(data.device))[0].cpu() for msi in inputs)
+            found[name][image.info.name] = fmean(
+                spectral_angle(x, truth, dim=0)[scored].mean() for x in cubes
+            )
     if not found:
         raise ConfigError(f"The data of {run} has no {split} split.")
-    return {name: fmean(values) for name, values in found.items()}
+    return found
+
+
+def angles(run: Path, cameras: Sequence[Path], split: Split) -> dict[str, float]:
+    """Return each column's mean SAM."""
+    return {name: fmean(images.values()) for name, images in angles_by_image(run, cameras, split).items()}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -14,6 +14,7 @@ recipe:
     exposure: 2.5
     cameras: 0
     noise: 0
+    jpeg: 0
     shuffle: true
     optimizer:
       _target_: torch.optim.Adam

@@ -11,55 +11,10 @@ import torch
 from torch import Tensor
 
 from hyperskin_lit.data.images import ImageStore, joined
+from hyperskin_lit.data.other_cameras import OtherCameras
 from hyperskin_lit.data.pairs import Pair
 from hyperskin_lit.data.samples import Sample, measured_window
-from hyperskin_lit.errors import ConfigError
-from hyperskin_lit.networks.signature import COLOURS, SRGB, Signature, recode
-from hyperskin_lit.optics.camera import Camera
-from hyperskin_lit.optics.random_cameras import random_camera, suits_random_cameras
-
-BITS = 8
-READ_NOISE = 0.1
-"""As a share of the shot noise at white."""
-
-
-@dataclass(frozen=True)
-class OtherCameras:
-    """Takes scenes anew with random cameras.
-
-    Attributes:
-        share: of the crops. The others keep the data's own input.
-        noise: the most shot noise at white. Half of the crops get it, and are rounded as a photo is.
-    """
-
-    signature: Signature
-    share: float
-    noise: float
-
-    def __post_init__(self) -> None:
-        if self.share and not suits_random_cameras(
-            self.signature.output_wavelengths, self.signature.channels
-        ):
-            raise ConfigError(
-                "The recipe's `cameras` needs RGB inputs and bands from 420 to 680 nm, or with a fourth "
-                "channel up to 980 nm. If the files do not give their bands, set data.wavelengths."
-            )
-
-    def photograph(self, cube: Tensor, rng: np.random.Generator) -> Tensor:
-        """Return a linear MSI of a cube's (stored bands, H, W)."""
-        signature, matrix = self.signature, torch.zeros(self.signature.channels, len(cube))
-        infrared, srgb = signature.channels > COLOURS, signature.cameras == (SRGB,)
-        camera = random_camera(signature.output_wavelengths or (), rng, infrared, srgb)
-        matrix[:, signature.output_bands] = camera.matrix
-        return Camera(matrix).project(cube)
-
-    def noisy(self, light: Tensor, rng: np.random.Generator) -> Tensor:
-        """Add a sensor's noise to a linear MSI."""
-        if not self.noise or rng.random() < 0.5:
-            return light
-        shot, generator = self.noise * rng.random(), torch.Generator().manual_seed(int(rng.integers(2**62)))
-        sensor = Camera(torch.eye(len(light)), read_noise=READ_NOISE * shot, shot_noise=shot, bits=BITS)
-        return sensor.develop(light, generator)
+from hyperskin_lit.networks.signature import recode
 
 
 class Crop(NamedTuple):
@@ -118,7 +73,7 @@ class AugmentedReader:
         if gain > 1:
             brightest = max(1e-6, *(float(x.max()) for x in (msi.numpy(), *parts)))
             gain = min(gain, max(1, 1 / brightest))
-        msi = recode(cameras.noisy(msi * gain, rng) if cameras else msi * gain, "linear", pair.coding)
+        msi = recode(cameras.develop(msi * gain, rng) if cameras else msi * gain, "linear", pair.coding)
         down, across = (-1 if rng.random() < 0.5 else 1 for _ in range(2))
         msi = msi.flip([axis for axis, step in ((1, down), (2, across)) if step < 0])
         parts = [part[::down, ::across] for part in parts]

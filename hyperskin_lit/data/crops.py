@@ -5,8 +5,9 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field, PositiveInt
 
-from hyperskin_lit.data.augmentation import AugmentedReader, OtherCameras
+from hyperskin_lit.data.augmentation import AugmentedReader
 from hyperskin_lit.data.batches import Batches
+from hyperskin_lit.data.other_cameras import OtherCameras
 from hyperskin_lit.data.pairs import Pair
 from hyperskin_lit.data.sample_data import NonNegative, Positive, SampleData
 from hyperskin_lit.data.samples import Sample
@@ -25,12 +26,14 @@ class AugmentedData(SampleData):
         exposure: how far the light varies, as a factor either way.
         cameras: the share of the crops that a random camera photographs anew.
         noise: the most shot noise that they get, at white.
+        jpeg: the share of the crops that are saved as a JPEG and read back.
     """
 
     model: Reconstructor | None = None
     exposure: Positive = 1
     cameras: Share = 0
     noise: NonNegative = 0
+    jpeg: Share = 0
 
     def bands(self) -> list[int]:
         """Return the stored bands that are the targets."""
@@ -38,7 +41,7 @@ class AugmentedData(SampleData):
 
     def reader(self, margin: int = 0) -> AugmentedReader:
         """Return the reader of crops whose inputs have `margin` more pixels on each side."""
-        cameras = OtherCameras(self.source.signature(), self.cameras, self.noise)
+        cameras = OtherCameras(self.source.signature(), self.cameras, self.noise, self.jpeg)
         stride = 1 if self.model is None else self.model.stride
         store = self.source.store
         return AugmentedReader(store, self.crop, stride, margin, self.exposure, cameras, self.bands())

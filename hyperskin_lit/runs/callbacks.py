@@ -115,14 +115,14 @@ class Resumable(Callback):
 
 
 class Stopwatch(Callback):
-    """Stops a stage once it can tell how long a warm step takes, or after about `seconds`."""
+    """Stops a stage once it can tell how long a warm step takes, or after about `seconds` of `clock`."""
 
-    def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
+    def __init__(self, seconds: float, clock: Callable[[], float] = time.perf_counter) -> None:
+        self.seconds, self.clock = seconds, clock
         self.times: list[float] = []
 
     def on_train_batch_end(self, trainer: Trainer, *_: Any) -> None:
-        self.times.append(time.perf_counter())
+        self.times.append(self.clock())
         steps, elapsed = len(self.times), self.times[-1] - self.times[0]
         settled = steps >= TIMED_STEPS and elapsed >= max(TIMED_SECONDS, self.seconds * 2 / 3)
         [trainer.should_stop] = ranks.any_of(settled or (steps >= 2 and elapsed >= self.seconds))

@@ -6,6 +6,7 @@ crop: 128
 exposure: 1
 cameras: 0
 noise: 0
+jpeg: 0
 shuffle: true
 optimizer: {_target_: torch.optim.Adam}
 learning_rate: 0.0004

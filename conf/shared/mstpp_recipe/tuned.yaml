@@ -6,6 +6,7 @@ crop: 16
 exposure: 2.5
 cameras: 0
 noise: 0
+jpeg: 0
 shuffle: true
 optimizer: {_target_: pytorch_optimizer.SOAP, weight_decay: 0}
 learning_rate: 0.003
