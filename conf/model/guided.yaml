@@ -14,6 +14,7 @@ model:
     width: 64
     context_width: 96
     texture: true
+    denoise: true
   stages:
     guided: hyperskin_lit.stages.guided.GuidedStage
 
@@ -23,9 +24,10 @@ recipe:
     capped: true
     batch: 2048
     crop: 256
-    exposure: 2.5
+    exposure: 2
     cameras: 0
-    noise: 0.002
+    noise: 0.03
+    jpeg: 0.3
     jitter: 0.3
     shuffle: true
     optimizer:

@@ -21,7 +21,7 @@ JPEG_QUALITIES = 75, 99
 
 
 def through_jpeg(light: Tensor, quality: int) -> Tensor:
-    """Save the colours of a linear (channels, H, W) as a JPEG, and read them back. Fewer than three are grey."""
+    """Put the colours of a linear (channels, H, W) through JPEG. With under three, the first is grey."""
     photo, file = recode(light.clamp(0, 1), "linear", "gamma"), io.BytesIO()
     colours = photo[: COLOURS if len(photo) >= COLOURS else 1].movedim(0, -1).squeeze(-1)
     Image.fromarray((colours * 255).round().byte().numpy()).save(file, "JPEG", quality=quality)

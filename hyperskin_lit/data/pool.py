@@ -20,7 +20,6 @@ from hyperskin_lit.data.crops import AugmentedData
 from hyperskin_lit.data.pairs import Pair
 from hyperskin_lit.data.sample_data import FEWEST_STEPS_AN_EPOCH, PASSES_A_STEP, NonNegative
 from hyperskin_lit.data.samples import Sample
-from hyperskin_lit.networks.guide import pixel_features
 from hyperskin_lit.networks.guided import GuidedModel
 
 STEPS_A_CROP = 8
@@ -32,8 +31,8 @@ ZOOMS = (0.5, 0.75, 1)
 
 
 def row_widths(model: GuidedModel) -> list[int]:
-    """Return the widths of the parts of a row of inputs: a pixel's light, its features and its context."""
-    return [model.signature.channels, model.first.in_features, model.context.features]
+    """Return the widths of the parts of a row of inputs: the two of `model.pixels`, and the context."""
+    return [model.signature.channels + 1, model.first.in_features, model.context.features]
 
 
 @dataclass(frozen=True)
@@ -49,13 +48,13 @@ class PixelReader:
         longest = min(self.crops.crop or max(pair.size), max(pair.size))
         side = max(int(longest * rng.choice(ZOOMS)), stride)
         msi, parts, gain = replace(self.crops, crop=side).draw(pair, rng)
-        light, relative, context = model.survey(msi[None])
+        light, scene, context = model.survey(msi[None])
         size = np.array(msi.shape[1:])[:, None]
         pixels = rng.integers(size, size=(2, PIXELS_A_CROP))
         # Each of the four cells around a pixel is taken as often as bilinear upsampling weighs it.
         cells = np.floor((pixels + 0.5) / stride - 0.5 + rng.random(pixels.shape)).clip(0, size // stride - 1)
         (rows, columns), (down, across) = torch.from_numpy(pixels), torch.from_numpy(cells).long()
-        own = torch.cat([light, pixel_features(relative)], dim=1)[0, :, rows, columns]
+        own = torch.cat([x[0, :, rows, columns] for x in model.pixels(light, scene)])
         targets = self.crops.targets([part[*pixels] for part in parts], gain)
         return Sample(torch.cat([own, context[0, :, down, across]]).T, torch.from_numpy(targets))
 

@@ -1,4 +1,4 @@
-"""What the guided model sees of an image: fixed features that no change of exposure alters."""
+"""What the guided model sees of an image: fixed features of each pixel, and of its surroundings."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,7 +8,6 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hyperskin_lit.scattering import Scattering, ScatteringPath
-from hyperskin_lit.system.allocator import return_freed_memory
 from hyperskin_lit.system.precision import outside_autocast
 
 REGION = 256
@@ -23,13 +22,15 @@ DARK = 0.003
 SMOOTH = 1e-3
 """Is added to the scattering coefficients, for the same reason."""
 
-LARGE_PIXELS = 8_000_000
+LEAST_SCALE = 0.6
+"""The share of its neighbours' brightness that a pixel is taken to have, even if noise has made it black."""
 
 
-def _blurred(x: Tensor) -> Tensor:
-    x = F.pad(x, (1, 1, 1, 1), mode="replicate")
-    x = torch.add(x[..., :-2, :] + x[..., 2:, :], x[..., 1:-1, :], alpha=2)
-    return torch.add(x[..., :-2] + x[..., 2:], x[..., 1:-1], alpha=2) / 16
+def _blurred(x: Tensor, spacing: int = 1) -> Tensor:
+    """Filter both axes by (1, 2, 1) / 4, with taps that are `spacing` apart."""
+    x, far = F.pad(x, 4 * [spacing], mode="replicate"), 2 * spacing
+    x = (x[..., :-far, :] + x[..., far:, :]).add_(x[..., spacing:-spacing, :], alpha=2)
+    return (x[..., :-far] + x[..., far:]).add_(x[..., spacing:-spacing], alpha=2).div_(16)
 
 
 def _heightened(x: Tensor, like: Tensor) -> Tensor:
@@ -82,18 +83,33 @@ def scene_light(brightness: Tensor) -> Tensor:
     return outside_autocast(_regional, brightness).clamp_(min=1e-8)
 
 
-def relative_light(light: Tensor, scene: Tensor | None = None) -> Tensor:
-    """Divide linear (batch, channels, H, W) by `scene_light`, by default its own, and lift it off black."""
-    scene = scene_light(light.mean(1, keepdim=True)) if scene is None else scene
-    return (light / widened([scene], light.shape[3])).add_(DARK)
+def relative_light(light: Tensor, scene: Tensor) -> Tensor:
+    """Divide linear (batch, channels, H, W) by the `widened` light of the scene, and lift it off black."""
+    return (light / scene).add_(DARK)
 
 
-def pixel_features(relative: Tensor) -> Tensor:
-    """Return each pixel's chromaticity, its logarithm, its contrast with its neighbours, and brightness."""
-    brightness = relative.mean(1, keepdim=True)
+def level(light: Tensor) -> Tensor:
+    """Return the logarithm of a brightness, near unit size. It tells how much noise to expect."""
+    return ((light + 1e-4).log() + 3) / 1.5
+
+
+def pixel_features(light: Tensor, scene: Tensor, denoise: bool) -> tuple[Tensor, Tensor]:
+    """Describe each pixel of linear (batch, channels, H, W), given the `widened` light of the scene.
+
+    Returns:
+        The brightness by which its spectrum is scaled, and its features. Those are its chromaticity, the
+        logarithm of that, its contrast with its neighbours, and its brightness against the scene. `denoise`
+        adds the `level` of those neighbours, and their contrast with all that lie within three pixels.
+    """
+    relative, scale = relative_light(light, scene), light.mean(1, keepdim=True)
+    brightness, near = relative.mean(1, keepdim=True), _blurred(relative)
     chromaticity = relative / brightness
-    contrast = (_blurred(relative) / relative).log()
-    return torch.cat([chromaticity - 1, chromaticity.log(), 3 * contrast, brightness.log() / 2], dim=1)
+    features = [chromaticity - 1, chromaticity.log(), 3 * (near / relative).log(), brightness.log() / 2]
+    if denoise:
+        around = _blurred(scale)
+        scale = scale.maximum(LEAST_SCALE * around)
+        features += [level(around), 6 * (_blurred(near, 2) / near).log()]
+    return scale, torch.cat(features, dim=1)
 
 
 class Context(nn.Module):
@@ -104,6 +120,7 @@ class Context(nn.Module):
 
     Args:
         scattering: None leaves the texture out.
+        levelled: whether the `level` of the scene's light comes last. Exposure changes no other feature.
 
     Attributes:
         features: how many there are.
@@ -111,40 +128,33 @@ class Context(nn.Module):
 
     groups: Tensor
 
-    def __init__(self, channels: int, stride: int, scattering: Scattering | None) -> None:
+    def __init__(self, channels: int, stride: int, scattering: Scattering | None, levelled: bool) -> None:
         super().__init__()
-        self.stride, self.scattering = stride, scattering
+        self.stride, self.scattering, self.levelled = stride, scattering, levelled
         groups = _without_angles(scattering.paths) if scattering else torch.empty(0, 0)
         self.register_buffer("groups", groups, persistent=False)
-        self.features = (LEVELS + 1) * (channels + 1) + 2 * channels * len(groups)
+        self.features = (LEVELS + 1) * (channels + 1) + 2 * channels * len(groups) + levelled
 
-    def forward(self, relative: Tensor) -> Tensor:
+    def forward(self, relative: Tensor, scene: Tensor) -> Tensor:
         """Map `relative_light`, whose sides are multiples of `stride`, to (batch, features, h, w)."""
-        return widened(self.parts([relative]), relative.shape[3] // self.stride)
+        return widened(self.parts([relative], scene), relative.shape[3] // self.stride)
 
-    def parts(self, channels: Iterable[Tensor]) -> list[Tensor]:
+    def parts(self, channels: Iterable[Tensor], scene: Tensor) -> list[Tensor]:
         """Return `forward`'s features, not yet `widened`, from `relative_light` in groups of channels."""
         means, textures = [], []
         for relative in channels:
             means.append(F.avg_pool2d(relative, self.stride))
             if self.scattering is not None:
                 relative = relative.log()  # Rebinding frees a large image's channel.
-                textures.append(self._texture(relative, self.scattering))
-        cells = level = torch.cat(means, dim=1)
+                moduli = self.scattering.mixed(relative, self.groups).flatten(1, 2)
+                textures.append(((moduli.clamp(min=0) + SMOOTH).log() + 4) / 1.5)
+            del relative
+        cells = colours = torch.cat(means, dim=1)
         features = [_colour(widened([_regional(cells, self.stride)], cells.shape[3]))]
         for index in range(LEVELS):
             if index:
-                level = F.avg_pool2d(F.pad(level, (0, 1, 0, 1), mode="replicate"), 2)
-            level = _blurred(level)
-            features.append(_heightened(_colour(level), cells))
-        return [*features, *textures, *(_regional(texture, self.stride) for texture in textures)]
-
-    def _texture(self, logs: Tensor, scattering: Scattering) -> Tensor:
-        large = not torch.compiler.is_compiling() and logs.is_cpu and logs.numel() > LARGE_PIXELS
-        if large:  # A process that keeps freed blocks would hold each channel's beside the last one's.
-            return_freed_memory()
-        moduli = self.groups.to(logs) @ scattering(logs).flatten(3)
-        if large:
-            return_freed_memory()
-        texture = ((moduli.clamp(min=0) + SMOOTH).log() + 4) / 1.5
-        return texture.flatten(1, 2).unflatten(2, [side // self.stride for side in logs.shape[2:]])
+                colours = F.avg_pool2d(F.pad(colours, (0, 1, 0, 1), mode="replicate"), 2)
+            colours = _blurred(colours)
+            features.append(_heightened(_colour(colours), cells))
+        features += [*textures, *(_regional(texture, self.stride) for texture in textures)]
+        return [*features, 2 * level(_heightened(scene, cells))] if self.levelled else features

@@ -36,17 +36,19 @@ def _least_squares(inputs: Tensor, targets: Tensor) -> Tensor:
 
 
 class GuidedModel(Reconstructor, architecture="guided"):
-    """spectrum = clip(L x + mean(x) N f(pixel + up(g(context)))), for a pixel x in linear light.
+    """spectrum = clip(L x + s N f(pixel + up(g(context)))), for a pixel x in linear light, of brightness s.
 
-    L is a least-squares map, and f and g are small networks on the features of `guide.py`. Where the
-    camera M is known, M L = I and N = I - L M, so the spectrum gives x back through the camera. Scaling
-    an image scales its cube, and changes nothing else.
+    L is a least-squares map, f and g are small networks on the features of `guide.py`, and `up` enlarges
+    g's output to every pixel. N is the identity, unless `calibrate` finds the camera's matrix M. Then
+    M L = I and N = I - L M, so the spectrum gives x back through the camera.
 
     Args:
         J, L, backend: of the scattering transform; see `ScatteringModel`.
         width: the hidden units of f.
         context_width: the hidden units of g. 0 leaves the context out.
         texture: whether the context has the scattering coefficients.
+        denoise: whether it also sees a wider neighbourhood and the absolute brightness, with which f can take
+            noise out of x. Without them, scaling an image scales its cube and changes nothing else.
     """
 
     gpu_tiles = 4
@@ -64,15 +66,20 @@ class GuidedModel(Reconstructor, architecture="guided"):
         width: int,
         context_width: int,
         texture: bool,
+        denoise: bool = False,
     ) -> None:
-        sizes = {"width": width, "context_width": context_width}
-        super().__init__(signature, {"J": J, "L": L, "backend": backend, "texture": texture, **sizes})
+        sizes = {"width": width, "context_width": context_width, "texture": texture, "denoise": denoise}
+        super().__init__(signature, {"J": J, "L": L, "backend": backend, **sizes})
         scattering = scattering_by(backend, J, L)
         if width < 1 or context_width < 0:
             raise ConfigError("In model.network, width must be positive, and context_width 0 or more.")
         channels, bands = signature.channels, len(signature.output_bands)
-        self.stride = self.margin = scattering.stride
-        self.context = Context(channels, self.stride, scattering if texture and context_width else None)
+        self.stride, self.denoise = scattering.stride, denoise
+        reach = 3 if denoise else 1
+        self.margin = reach + -reach % self.stride
+        self.context = Context(
+            channels, self.stride, scattering if texture and context_width else None, denoise
+        )
         self.guide = None
         if context_width:
             self.guide = nn.Sequential(
@@ -82,7 +89,7 @@ class GuidedModel(Reconstructor, architecture="guided"):
                 nn.SiLU(),
                 Pointwise(context_width, width),
             )
-        self.first = Pointwise(3 * channels + 1, width)
+        self.first = Pointwise(3 * channels + 1 + denoise * (channels + 1), width)
         self.second = Pointwise(width, width)
         self.last = nn.Linear(width, bands)
         with torch.no_grad():
@@ -115,32 +122,38 @@ class GuidedModel(Reconstructor, architecture="guided"):
         """Return g of (batch, h, w, features)."""
         return context.new_zeros(*context.shape[:-1], 1) if self.guide is None else self.guide(context)
 
+    def pixels(self, light: Tensor, scene: Tensor) -> tuple[Tensor, Tensor]:
+        """Return x with s as one more channel, and f's features, from `survey`'s first two maps."""
+        scale, features = pixel_features(light, scene, self.denoise)
+        return torch.cat([light, scale], dim=1), features
+
     def spectra(self, light: Tensor, features: Tensor, guidance: Tensor) -> Tensor:
-        """Return the unclamped spectra. All are (batch, H, W, ...)."""
+        """Return the unclamped spectra, from `pixels` and `guidance`. All are (batch, H, W, ...)."""
         hidden = F.silu(self.first(features).add_(guidance), inplace=True)
         hidden = F.silu(self.second(hidden), inplace=True)
         return outside_autocast(self._mixed, hidden, light)
 
     def _mixed(self, hidden: Tensor, light: Tensor) -> Tensor:
         learnt, linear = self._mixing(light)
-        spectra = pointwise(hidden, learnt).mul_(light.mean(-1, keepdim=True))
+        spectra = pointwise(hidden, learnt).mul_(light[..., -1:])
         return spectra.flatten(0, -2).addmm_(light.flatten(0, -2), linear.T).view(spectra.shape)
 
     def _mixing(self, like: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the matrices that make a spectrum of mean(x) times f's hidden units, and of x."""
+        """Return the matrices that make a spectrum of s times f's hidden units, and of x and s."""
         unseen, weight, bias = (x.to(like.dtype) for x in (self.unseen, self.last.weight, self.last.bias))
-        return unseen @ weight, self.linear + (unseen @ bias)[:, None] / self.signature.channels
+        return unseen @ weight, torch.column_stack([self.linear, unseen @ bias])
 
     def survey(self, msi: Tensor) -> list[Tensor]:
         light = self.light(msi)
-        relative = relative_light(light)
-        return [light, relative, outside_autocast(self.context, relative)]
+        narrow = scene_light(light.mean(1, keepdim=True))
+        scene = widened([narrow], light.shape[3])
+        return [light, scene, outside_autocast(self.context, relative_light(light, scene), narrow)]
 
     def reconstruct(self, *maps: Tensor) -> Tensor:
-        light, relative, context = maps
+        light, scene, context = maps
         guidance = self.guidance(context.movedim(1, -1).contiguous()).movedim(-1, 1)
         guidance = F.interpolate(guidance, scale_factor=self.stride, mode="bilinear")
-        inputs = (x.movedim(1, -1).contiguous() for x in (light, pixel_features(relative), guidance))
+        inputs = (x.movedim(1, -1).contiguous() for x in (*self.pixels(light, scene), guidance))
         return self.spectra(*inputs).clamp_(0.0, UNIT_RANGE[1]).movedim(-1, 1)
 
     @property
@@ -172,9 +185,11 @@ class GuidedModel(Reconstructor, architecture="guided"):
             scene = scene_light(self._plane(msi, lambda strip, _: self.light(strip).mean(1, keepdim=True)))
 
             def relative(channel: int, strip: Tensor, rows: slice) -> Tensor:
-                return relative_light(self.light(strip, channel), scene[:, :, rows])
+                light = self.light(strip, channel)
+                return relative_light(light, widened([scene[:, :, rows]], light.shape[3]))
 
-            context = self.context.parts(self._plane(msi, partial(relative, n)) for n in range(msi.shape[1]))
+            channels = (self._plane(msi, partial(relative, n)) for n in range(msi.shape[1]))
+            context = self.context.parts(channels, scene)
             first, second = (torch.column_stack([x.weight, x.bias]) for x in (self.first, self.second))
             network = PixelNetwork(first, second, torch.cat(self._mixing(msi), dim=1))
 
@@ -182,7 +197,7 @@ class GuidedModel(Reconstructor, architecture="guided"):
         def fill(rows: slice, out: Tensor) -> None:
             window, cells = (around(rows, self.margin, stride, step) for step in (1, stride))
             light = self.light(msi[:, :, window])
-            features = pixel_features(relative_light(light, scene[:, :, window]))
+            light, features = self.pixels(light, widened([scene[:, :, window]], light.shape[3]))
             seen = widened((part[:, :, cells] for part in context), light.shape[3] // stride)
             guidance = outside_autocast(self.guidance, seen.movedim(1, -1).contiguous())
             for image in zip(out, light, features, guidance, strict=True):

@@ -40,7 +40,7 @@ class GuidedStage(CalibratedStage[GuidedModel]):
         crops, spectra = torch.stack(inputs)[..., : model.signature.channels], torch.cat(targets)
         # After a change of exposure, only its crop tells whether a pixel was clipped.
         unclipped = (crops.amax(2) < PLATEAU * crops.amax((1, 2))[:, None]).flatten()
-        one_camera = isinstance(data, PixelData) and not data.cameras
+        one_camera = isinstance(data, PixelData) and not data.cameras and not model.denoise
         one_camera = one_camera and len(data.source.signature().cameras) <= 1  # type: ignore[union-attr]
         light, trusted = crops.flatten(0, 1), unclipped & one_camera
         if self.calibrated:

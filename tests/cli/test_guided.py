@@ -11,6 +11,7 @@ from experiments import robustness
 from hyperskin_lit import build_stages, load_model
 from hyperskin_lit.cli.main import main
 from hyperskin_lit.data import pool
+from hyperskin_lit.data.other_cameras import through_jpeg
 from hyperskin_lit.errors import Terminated
 from hyperskin_lit.optics.camera import response_matrix
 from hyperskin_lit.runs.configs import composed
@@ -18,6 +19,7 @@ from hyperskin_lit.stages.guided import GuidedStage
 from tests.examples import SMALL_PHANTOM, write_image, write_set
 
 SHORT = [*SMALL_PHANTOM, "recipe.guided.epochs=0.5", "recipe.guided.batch=256", "model.network.width=16"]
+CLEAN = ["model.network.denoise=false", "recipe.guided.noise=0", "recipe.guided.jpeg=0"]
 
 
 @pytest.fixture(autouse=True)
@@ -52,7 +54,7 @@ def test_training_learns_what_no_linear_map_can():
 
 
 def test_a_short_run_finds_the_camera():
-    model = train("a")
+    model = train("a", *CLEAN)
     data = build_stages(*SMALL_PHANTOM).source
     image = next(iter(data.images("test")))
     light, truth = image.msi.flatten(1).T, image.cube[model.signature.output_bands].flatten(1).T
@@ -72,11 +74,36 @@ def test_clipped_pixels_do_not_hide_the_camera_and_a_second_camera_is_not_overru
     for out, text in enumerate(["\n".join(rows), "\n".join(rows).replace(",a,", ",b,", 1)]):
         Path("set.csv").write_text(text)
         assert (
-            main(["train", "data=manifest", "data.root=set.csv", "recipe.guided.epochs=0.1", f"out={out}"])
+            main(
+                [
+                    "train",
+                    "data=manifest",
+                    "data.root=set.csv",
+                    "recipe.guided.epochs=0.1",
+                    *CLEAN,
+                    f"out={out}",
+                ]
+            )
             == 0
         )
         traces.append(round(float(load_model(str(out)).unseen.trace())))
     assert traces == [5 - 3, 5]
+
+
+def test_by_default_it_withstands_noise_and_jpeg_better_than_after_clean_training():
+    train("default", "recipe.guided.epochs=5")
+    train("clean", "recipe.guided.epochs=5", *CLEAN)
+    default, clean = (robustness.angles(Path(run), [], "test") for run in ("default", "clean"))
+    assert default["Noise"] < 0.8 * clean["Noise"]
+    assert default["JPEG"] < clean["JPEG"]
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_jpeg_marks_the_colours_and_spares_the_other_channels(channels):
+    light = torch.rand(1, 16, 16).expand(channels, -1, -1).clone()
+    errors = (through_jpeg(light, 90) - light).abs().mean((1, 2))
+    assert (errors > 1e-3).tolist() == [n < (3 if channels > 2 else 1) for n in range(channels)]
+    assert errors.max() < 0.03
 
 
 def test_it_trains_in_bf16(monkeypatch):

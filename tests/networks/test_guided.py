@@ -16,7 +16,15 @@ CAMERA = torch.from_numpy(np.random.default_rng(0).dirichlet(np.ones(16), 4)).fl
 
 def model(signature=None, **settings):
     torch.manual_seed(0)
-    defaults = {"J": 2, "L": 4, "backend": "fast", "width": 8, "context_width": 8, "texture": True}
+    defaults = {
+        "J": 2,
+        "L": 4,
+        "backend": "fast",
+        "width": 8,
+        "context_width": 8,
+        "texture": True,
+        "denoise": True,
+    }
     made = guided.GuidedModel(signature or Signature(4, 16, WAVELENGTHS), **defaults | settings)
     return made.eval().requires_grad_(False)
 
@@ -25,7 +33,9 @@ def image(*size, channels=4):
     return torch.rand(1, channels, *size, generator=torch.Generator().manual_seed(1))
 
 
-@pytest.mark.parametrize("settings", [{}, {"texture": False}, {"context_width": 0}, {"J": 3, "L": 2}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"denoise": False}, {"texture": False}, {"context_width": 0}, {"J": 3, "L": 2}]
+)
 def test_it_saves_and_gives_the_same_cube_in_tiles(settings, tmp_path):
     msi, made = image(45, 70), model(**settings)
     whole = made(msi)
@@ -67,8 +77,8 @@ def test_the_scenes_light_is_the_mean_of_each_region(size):
 
 
 @pytest.mark.parametrize("coding", ["linear", "gamma"])
-def test_exposure_only_scales_the_cube(coding):
-    made, msi = model(Signature(3, 16, coding=coding)), image(40, 2 * REGION, channels=3)
+def test_without_denoising_exposure_only_scales_the_cube(coding):
+    made, msi = model(Signature(3, 16, coding=coding), denoise=False), image(40, 2 * REGION, channels=3)
     dimmed = msi * 0.25 ** (1 / 2.2 if coding == "gamma" else 1)
     torch.testing.assert_close(4 * made(dimmed), made(msi), atol=1e-4, rtol=0)
 
@@ -86,7 +96,14 @@ def test_flat_and_half_black_images_give_finite_spectra_with_a_direction(size, l
     cube = model()(msi)
     assert cube.isfinite().all()
     assert (cube.amax(1) > 0).all()
-    assert cube[..., size[1] // 2 :].max() < 1e-5
+    assert cube[..., size[1] // 2 + 1 :].max() < 1e-5
+
+
+def test_a_pixel_that_noise_made_black_is_scaled_by_its_neighbours():
+    light = torch.full((1, 4, 8, 8), 0.2)
+    light[..., 4, 4] = 0
+    scale = model().pixels(light, torch.full((1, 1, 8, 8), 0.2))[0][0, -1]
+    assert (float(scale[4, 4]), float(scale[4, 5])) == pytest.approx((0.6 * 0.75 * 0.2, 0.2))
 
 
 def test_a_cube_gives_its_input_back_through_a_known_camera():

@@ -17,7 +17,9 @@ HIGHEST = np.array(UNIT_RANGE[1:], np.float32)
 
 
 class PixelNetwork:
-    """clip(last [mean(light) h, light]), where h = silu(second [silu(first [features, 1] + guidance), 1]).
+    """clip(last [s h, light]), where h = silu(second [silu(first [features, 1] + guidance), 1]).
+
+    The brightness s is the light's last channel.
 
     Args:
         first, second: (width, inputs + 1), with the bias last.

@@ -127,10 +127,8 @@ def spectra(
                 pong[at + width] = ONE
             layer(pong, width + 1, second, width, ping, pitch, False)
             for pixel in range(CHUNK):
-                source, at, total = row + min(left + pixel, columns - 1), pixel * pitch, ZERO
-                for channel in range(channels):
-                    total += light[channel * plane + source]
-                activate(ping, at, width, total / np.float32(channels))
+                source, at = row + min(left + pixel, columns - 1), pixel * pitch
+                activate(ping, at, width, light[(channels - 1) * plane + source])
                 for channel in range(channels):
                     ping[at + width + channel] = light[channel * plane + source]
             layer(ping, width + channels, last, bands, pong, pitch, False)
