@@ -1,7 +1,7 @@
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test test-install lint bench table1 table2 variants figures skin
+.PHONY: install demo test test-install lint bench table1 table2 variants figures comparison skin
 
 install: $(INSTALLED)
 
@@ -36,6 +36,9 @@ table1 table2 variants figures: $(INSTALLED)
 	@$(BIN)/python -m experiments.paper $@ $${DATA:+"--data=$$DATA"} $${WEIGHTS:+"--weights=$$WEIGHTS"} \
 		$${OUT:+"--out=$$OUT"} $${BUDGET:+"--budget=$$BUDGET"} $${RECIPE:+"--recipe=$$RECIPE"} \
 		$${SEEDS:+"--seeds=$$SEEDS"} $${ARGS:+"--args=$$ARGS"} $${OVERWRITE:+--overwrite}
+
+comparison: $(INSTALLED)
+	@$(BIN)/python -m experiments.comparison "$${DATA:?Give the data set as DATA=PATH}" $${OUT:+"--out=$$OUT"} $${BUDGET:+"--budget=$$BUDGET"}
 
 # Rebuilds the bundled model from the tables of spectra in the folder DATA.
 skin: $(INSTALLED)
