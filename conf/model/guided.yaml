@@ -24,7 +24,7 @@ recipe:
     capped: true
     batch: 2048
     crop: 256
-    exposure: 2
+    exposure: 2.5
     cameras: 0
     noise: 0.03
     jpeg: 0.3

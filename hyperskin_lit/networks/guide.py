@@ -1,4 +1,4 @@
-"""What the guided model sees of an image: fixed features of each pixel, and of its surroundings."""
+"""What the guided model sees of an image: fixed features that no change of exposure alters."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -88,27 +88,21 @@ def relative_light(light: Tensor, scene: Tensor) -> Tensor:
     return (light / scene).add_(DARK)
 
 
-def level(light: Tensor) -> Tensor:
-    """Return the logarithm of a brightness, near unit size. It tells how much noise to expect."""
-    return ((light + 1e-4).log() + 3) / 1.5
-
-
 def pixel_features(light: Tensor, scene: Tensor, denoise: bool) -> tuple[Tensor, Tensor]:
     """Describe each pixel of linear (batch, channels, H, W), given the `widened` light of the scene.
 
     Returns:
         The brightness by which its spectrum is scaled, and its features. Those are its chromaticity, the
         logarithm of that, its contrast with its neighbours, and its brightness against the scene. `denoise`
-        adds the `level` of those neighbours, and their contrast with all that lie within three pixels.
+        adds the contrast of those neighbours with all that lie within three pixels.
     """
     relative, scale = relative_light(light, scene), light.mean(1, keepdim=True)
     brightness, near = relative.mean(1, keepdim=True), _blurred(relative)
     chromaticity = relative / brightness
     features = [chromaticity - 1, chromaticity.log(), 3 * (near / relative).log(), brightness.log() / 2]
     if denoise:
-        around = _blurred(scale)
-        scale = scale.maximum(LEAST_SCALE * around)
-        features += [level(around), 6 * (_blurred(near, 2) / near).log()]
+        scale = scale.maximum(LEAST_SCALE * _blurred(scale))
+        features.append(6 * (_blurred(near, 2) / near).log())
     return scale, torch.cat(features, dim=1)
 
 
@@ -120,7 +114,6 @@ class Context(nn.Module):
 
     Args:
         scattering: None leaves the texture out.
-        levelled: whether the `level` of the scene's light comes last. Exposure changes no other feature.
 
     Attributes:
         features: how many there are.
@@ -128,18 +121,18 @@ class Context(nn.Module):
 
     groups: Tensor
 
-    def __init__(self, channels: int, stride: int, scattering: Scattering | None, levelled: bool) -> None:
+    def __init__(self, channels: int, stride: int, scattering: Scattering | None) -> None:
         super().__init__()
-        self.stride, self.scattering, self.levelled = stride, scattering, levelled
+        self.stride, self.scattering = stride, scattering
         groups = _without_angles(scattering.paths) if scattering else torch.empty(0, 0)
         self.register_buffer("groups", groups, persistent=False)
-        self.features = (LEVELS + 1) * (channels + 1) + 2 * channels * len(groups) + levelled
+        self.features = (LEVELS + 1) * (channels + 1) + 2 * channels * len(groups)
 
-    def forward(self, relative: Tensor, scene: Tensor) -> Tensor:
+    def forward(self, relative: Tensor) -> Tensor:
         """Map `relative_light`, whose sides are multiples of `stride`, to (batch, features, h, w)."""
-        return widened(self.parts([relative], scene), relative.shape[3] // self.stride)
+        return widened(self.parts([relative]), relative.shape[3] // self.stride)
 
-    def parts(self, channels: Iterable[Tensor], scene: Tensor) -> list[Tensor]:
+    def parts(self, channels: Iterable[Tensor]) -> list[Tensor]:
         """Return `forward`'s features, not yet `widened`, from `relative_light` in groups of channels."""
         means, textures = [], []
         for relative in channels:
@@ -156,5 +149,4 @@ class Context(nn.Module):
                 colours = F.avg_pool2d(F.pad(colours, (0, 1, 0, 1), mode="replicate"), 2)
             colours = _blurred(colours)
             features.append(_heightened(_colour(colours), cells))
-        features += [*textures, *(_regional(texture, self.stride) for texture in textures)]
-        return [*features, 2 * level(_heightened(scene, cells))] if self.levelled else features
+        return [*features, *textures, *(_regional(texture, self.stride) for texture in textures)]
