@@ -38,6 +38,16 @@ def _forked_workers(monkeypatch):
 
 
 @pytest.fixture
+def blank_picture(monkeypatch):
+    """Do not draw a run's picture.png, a quarter of a tiny run. A job's own process still does."""
+    from PIL import Image
+
+    monkeypatch.setattr(
+        "hyperskin_lit.runs.results.write_picture", lambda path, *_: Image.new("L", (1, 1)).save(path)
+    )
+
+
+@pytest.fixture
 def own_networks(monkeypatch):
     """Forget afterwards the networks that the test adds."""
     from hyperskin_lit import networks

@@ -13,6 +13,7 @@ import psutil
 import pytest
 import torch
 import yaml
+from PIL import Image
 from safetensors.torch import load_file
 from wandb.proto.wandb_internal_pb2 import Record
 
@@ -122,6 +123,8 @@ def test_a_ddp_sweep_leaves_one_folder_and_one_wandb_run_for_each_job(data, monk
         assert not list(run.rglob("*.png"))
 
     assert main(["train", "-m", *settings, "logger=wandb", "logger.images=true", "out=alone"]) == 0
+    with Image.open("alone/picture.png") as picture:
+        assert picture.width > 100
     assert list(Path("alone/wandb").rglob("*.png"))
     weights = (load_file(f"{run}/model.safetensors") for run in ("alone", "s/model=even_odd"))
     torch.testing.assert_close(*weights, rtol=0, atol=1e-4)

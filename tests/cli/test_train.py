@@ -109,20 +109,23 @@ def test_the_cache_does_not_change_the_result(train):
     torch.testing.assert_close(*(load_file(f"{run}/model.safetensors") for run in "ab"), rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("stop", [("matching", 2), ("inverse", 3), ("joint", 0), ("misr", 1)])
-def test_a_stopped_run_resumes_to_the_same_weights(train, monkeypatch, capsys, stop):
+def test_a_run_that_is_stopped_in_every_stage_resumes_to_the_same_weights(train, monkeypatch, capsys):
     assert train("out=whole") == 0
+    stops = [("matching", 2), ("inverse", 3), ("joint", 0), ("misr", 1)]
 
     def terminate(stage, *_):
-        if (stage.name, stage.global_step) == stop:
+        if (stage.name, stage.global_step) == stops[0]:
             os.kill(os.getpid(), signal.SIGTERM)
 
     with monkeypatch.context() as patch:
         patch.setattr(Stage, "on_train_batch_start", terminate)
-        assert train("out=broken") == 143
-    assert "same command resumes" in capsys.readouterr().err
+        while stops:
+            capsys.readouterr()
+            assert train("out=broken") == 143
+            assert "same command resumes" in capsys.readouterr().err
+            del stops[0]
     assert train("out=broken") == 0
-    assert "Trained matching: 4 steps" not in capsys.readouterr().err
+    assert "Trained matching" not in capsys.readouterr().err
     weights = (load_file(f"{run}/model.safetensors") for run in ("whole", "broken"))
     torch.testing.assert_close(*weights, rtol=0, atol=0)
 

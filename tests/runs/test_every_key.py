@@ -27,9 +27,9 @@ SMALL = {
     ],
     "GuidedModel": ["recipe.guided.epochs=0.1", "recipe.guided.batch=32", "recipe.guided.crop=8"],
     "EigenmapModel": ["model.network.samples=60", "model.network.dimensions=4", "model.network.neighbours=8"],
-    "MstPlusPlus": ["recipe.direct.epochs=0.1", "recipe.direct.batch=3", "recipe.direct.crop=8"],
+    "HscnnPlus": ["model.network.blocks=1"],
 }
-SMALL_DIRECT = SMALL["MstPlusPlus"]
+SMALL_DIRECT = ["recipe.direct.epochs=0.1", "recipe.direct.batch=3", "recipe.direct.crop=8"]
 
 DO_NOT_DECIDE = {
     "name": "is a label",
@@ -60,7 +60,7 @@ def configs():
         kind = config.model.network._target_.rpartition(".")[2]
         small = SMALL.get(kind, [f"recipe.{stage}.epochs=0.1" for stage in config.model.stages])
         if "direct" in config.model.stages:
-            small = SMALL_DIRECT
+            small = [*SMALL.get(kind, ()), *SMALL_DIRECT]
         yield file.stem, kind, small, composed("train", [f"model={file.stem}", *small])
 
 
@@ -77,6 +77,8 @@ def cases():
                 resolved = OmegaConf.select(config, key)
                 alias = key.replace("model.network.", "recipe.network.") + "="
                 base = [x.replace(alias, f"{key}=") for x in small]
+                if (stage := key.split(".")[1]) in config.model.stages:  # The others would only take time.
+                    base += [f"recipe.{other}.epochs=0" for other in config.model.stages if other != stage]
                 yield pytest.param((f"model={model}", *base), key, resolved, id=f"{model}-{key}")
 
 

@@ -25,7 +25,7 @@ def test_init_chooses_its_model_and_starts_from_all_of_its_weights():
     still = [
         f"recipe.{x}.{y}"
         for x in ("matching", "inverse", "joint", "misr")
-        for y in ("epochs=0.1", "learning_rate=1e-12")
+        for y in ("epochs=0.1", "batch=2", "crop=8", "learning_rate=1e-12")
     ]
     second = train(*DATA, "init=a/model.safetensors", *still, "out=b")
     assert second.metrics["model"] == "vis_nir"
