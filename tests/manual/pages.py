@@ -7,7 +7,9 @@ from textwrap import dedent
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+GUIDES = sorted(ROOT.glob("docs/guides/*.md"))
+REFERENCE = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*REFERENCE, *GUIDES]
 
 CODE = re.compile(
     r"^```(?P<info>[^\n]*)\n(?P<fenced>.*?)^```$|(?<=\n\n)(?P<indented>(?: {4}[^\n]*\n+)+)", re.M | re.S
@@ -44,7 +46,7 @@ def blocks(page):
 
 def write_own_model(folder):
     """Write `mine/`, with the model `tiny`, as the manual says to."""
-    for block in blocks(ROOT / "docs/architecture.md"):
+    for block in blocks(ROOT / "docs/guides/own-network.md"):
         if block.file:
             block.write(folder)
 
@@ -52,6 +54,11 @@ def write_own_model(folder):
 def links(page):
     """Return the targets of a page's links and pictures."""
     return re.findall(r"\]\(([^)\s]+)\)", _prose(page))
+
+
+def files_named(page):
+    """Return the files in folders, such as `maps/report.html`, that a page's text names."""
+    return re.findall(r"`([\w/]+/\w+\.\w+)`", _prose(page))
 
 
 def anchors(page):

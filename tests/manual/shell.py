@@ -1,4 +1,4 @@
-"""Run the manual's shell commands or, where that would take minutes or a cluster, check their arguments."""
+"""Run the manual's shell commands at a small size, or check their arguments without running them."""
 
 import argparse
 import re
@@ -14,29 +14,60 @@ from unittest.mock import patch
 import pytest
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
-from hyperskin_lit.cli.config_dir import split_config_dir
+from experiments.paper import __main__ as paper
 from hyperskin_lit.cli.main import EXPERIMENTS, main
 from hyperskin_lit.launch.overrides import optional_keys
 from hyperskin_lit.runs.composing import job_of
-from hyperskin_lit.runs.configs import composed, is_value, quoted
-from tests.examples import SMALL_PHANTOM
+from hyperskin_lit.runs.configs import composed, is_value, key_of, quoted
 from tests.manual.pages import ROOT
 
 NEED_LARGE_FILES = ("import-weights", "report")
 NOT_OURS = ("cd", "export", "git", "source")
+
+NEEDS_A_CLUSTER = ("hydra/launcher", "hydra.launcher", "trainer", "logger")
+SMALL_PHANTOM = ("data.people=3", "data.test_people=1", "data.size=16")
+BRIEFLY = ("budget=null", "+trainer.max_steps=1", "validation=0")
+NARROW = tuple(f"recipe.network.{x}" for x in ("matching_width=8", "inverse_widths=[6,4]", "components=null"))
 
 
 class Parsed(BaseException):
     """A program has accepted its arguments."""
 
 
+def run(words):
+    """Run one of a guide's commands in the working folder, on small images and with one seed and a few steps.
+
+    A cluster's settings are checked as they are written, and the job then runs here without them.
+    """
+    match words:
+        case ["hyperskin", "train", *arguments]:
+            if any(x.startswith(NEEDS_A_CLUSTER) for x in arguments):
+                check(words)
+            here = [x for x in arguments if not x.startswith(NEEDS_A_CLUSTER)]
+            faces = () if any(x.startswith("data=") for x in here) else SMALL_PHANTOM
+            small = [*faces, *BRIEFLY, "seed=0", *NARROW * any("even_odd" in x for x in here)]
+            kept = [x for x in here if key_of(x) not in map(key_of, small)]
+            assert main(["train", *kept, *small]) == 0
+        case ["hyperskin", *arguments]:
+            assert main(arguments) == 0
+        case ["make", target, *arguments]:
+            check(words)
+            variables = {"SEEDS": "0"} | dict(x.split("=", 1) for x in arguments)
+            if target != "table1":
+                faces = () if "DATA" in variables else SMALL_PHANTOM
+                variables["ARGS"] = shlex.join([*faces, *BRIEFLY, *NARROW])
+            assert paper.main([target, *(f"--{name.lower()}={x}" for name, x in variables.items())]) == 0
+        case _:
+            check(words)
+
+
 def check(words):
-    """Check one command, in the working folder."""
+    """Run a command that is quick. Of one that trains or needs large files, check only the arguments."""
     while re.fullmatch(r"[A-Z_]+=.*", words[0]):
         words = words[1:]
     match [Path(words[0]).name if words[0].startswith(".venv/") else words[0], *words[1:]]:
         case ["hyperskin", command, *arguments] if command in EXPERIMENTS:
-            _experiment(command, arguments)
+            assert list(_jobs(command, arguments))
         case ["hyperskin", command, *arguments] if command in NEED_LARGE_FILES:
             _parse_only(lambda: main([command, *arguments]))
         case ["hyperskin", *arguments]:
@@ -58,14 +89,6 @@ def check(words):
         case _:
             assert all("=" in word for word in words), f"{__file__} does not know this program."
             OverridesParser.create().parse_overrides(words)
-
-
-def _experiment(command, arguments):
-    """Run a command with configs of the page's own, on a small phantom. Compose any other."""
-    if split_config_dir(arguments)[0]:
-        assert main([command, *arguments, *SMALL_PHANTOM, *["budget=0.2"] * (command == "train")]) == 0
-    else:
-        assert list(_jobs(command, arguments))
 
 
 def _jobs(command, arguments):
@@ -92,7 +115,7 @@ def _make(arguments):
     subprocess.run(["make", "--dry-run", *arguments], check=True, capture_output=True)
     variables = dict(argument.split("=", 1) for argument in arguments if "=" in argument)
     assert variables.keys() <= set(re.findall(r"\w+", Path("Makefile").read_text()))
-    if (overrides := shlex.split(variables.get("ARGS", ""))) and "..." not in overrides:
+    if overrides := shlex.split(variables.get("ARGS", "")):
         assert list(_jobs("train", overrides))
 
 

@@ -3,13 +3,21 @@
 import shlex
 import shutil
 from functools import wraps
+from pathlib import Path
 
 import pytest
 from lightning import Trainer
 
+from experiments.paper import study
+from hyperskin_lit.cli.main import main
+from hyperskin_lit.launch import running
+from tests.examples import write_set
 from tests.manual import shell
-from tests.manual.pages import PAGES, ROOT, anchors, blocks, links
-from tests.manual.workspace import variables, write_workspace
+from tests.manual.pages import GUIDES, PAGES, REFERENCE, ROOT, anchors, blocks, files_named, links
+from tests.manual.workspace import write_workspace
+
+# What Lightning tells anyone who makes a Trainer with its defaults.
+pytestmark = pytest.mark.filterwarnings("ignore:.*does not have many workers", "ignore:Checkpoint directory")
 
 
 def name(page):
@@ -33,23 +41,43 @@ def _brief_training(monkeypatch):
     monkeypatch.setattr(Trainer, "__init__", wraps(whole)(brief))
 
 
-# What Lightning tells anyone who makes a Trainer with its defaults.
-@pytest.mark.filterwarnings("ignore:.*does not have many workers", "ignore:Checkpoint directory")
-@pytest.mark.usefixtures("own_networks", "_brief_training")
-@pytest.mark.parametrize("page", [page for page in PAGES if any(blocks(page))], ids=name)
-def test_a_pages_examples_work_in_order(page, workspace, tmp_path, monkeypatch):
-    folder = shutil.copytree(workspace, tmp_path / "work")
-    monkeypatch.chdir(folder)
-    names = variables()
+@pytest.fixture
+def _in_one_process(monkeypatch):
+    """Save each job of a sweep the seconds that it takes to start Python. tests/cli has real processes."""
+    monkeypatch.setattr(running, "run_in_processes", running.run_here)
+    monkeypatch.setattr(study, "hyperskin", lambda *words: main(words))
+
+
+def follow(page, command):
+    """Do what a page's code says, in order, in the working folder. `command` takes each line of shell."""
+    shutil.copytree(ROOT / "docs/guides", "docs/guides")
+    names = {}
     for block in blocks(page):
         if block.file:
-            block.write(folder)
+            block.write(Path())
         elif block.language == "python":
             exec(compile(block.text, f"<{page.name}>", "exec"), names)
         elif block.language == "sh":
             for words in block.commands():
                 print("$", shlex.join(words))
-                shell.check(words)
+                command(words)
+
+
+@pytest.mark.usefixtures("own_networks", "blank_picture", "_brief_training", "_in_one_process")
+@pytest.mark.parametrize("page", GUIDES, ids=name)
+def test_a_guide_works_from_an_empty_folder_and_writes_the_files_that_it_names(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_set(tmp_path / "PATH", half=31)
+    follow(page, shell.run)
+    assert files_named(page)
+    assert [file for file in files_named(page) if not Path(file).exists()] == []
+
+
+@pytest.mark.usefixtures("_brief_training")
+@pytest.mark.parametrize("page", [page for page in REFERENCE if any(blocks(page))], ids=name)
+def test_a_pages_examples_work_in_order(page, workspace, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(workspace, tmp_path / "work"))
+    follow(page, shell.check)
 
 
 @pytest.mark.parametrize(
@@ -85,3 +113,8 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert set(PAGES[1:]) <= {ROOT / link.partition("#")[0] for link in links(ROOT / "README.md")}
+
+
+def test_every_picture_is_shown():
+    shown = {(page.parent / link).resolve() for page in PAGES for link in links(page)}
+    assert {path.resolve() for path in ROOT.glob("docs/**/*.*") if path.suffix != ".md"} <= shown

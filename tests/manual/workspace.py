@@ -1,7 +1,6 @@
 """Tiny files under the names that the manual uses. A new example's inputs are added here."""
 
 import numpy as np
-import torch
 from PIL import Image
 
 from experiments.manifold_videos import wandering, write_video
@@ -43,9 +42,3 @@ def write_workspace(root):
     for number, frame in enumerate(frames):
         Image.fromarray(frame).save(root / f"captures/{number}.png")
     return root
-
-
-def variables():
-    """Return what a Python example may use without defining it."""
-    truth = torch.from_numpy(cube(0).data).permute(2, 0, 1)
-    return {"wavelengths": list(WAVELENGTHS), "predicted": 0.9 * truth, "truth": truth, "mask": None}
