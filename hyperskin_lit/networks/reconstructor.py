@@ -1,5 +1,6 @@
 """What every model has in common."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, ClassVar, Self
@@ -180,7 +181,9 @@ class Reconstructor(nn.Module):
         """Cut the rows by the tile, and finer where a strip would be large. Margins stay a small share."""
         (height, width), rows = msi.shape[2:], self._tile_side(msi)
         if msi.is_cpu and height > rows:
-            rows = min(rows, max(STRIP_PIXELS // width, MARGINS_A_STRIP * self.margin, 1))
+            usual = max(STRIP_PIXELS // width, MARGINS_A_STRIP * self.margin, 2)
+            # While a cube is written, three strips are in memory.
+            rows = min(rows, usual // 2 if math.prod(msi.shape[1:]) > LARGE_VALUES else usual)
         return spans(height, rows, self.stride)
 
     def _tile_filler(self, function: Callable[..., Tensor], msi: Tensor) -> Fill:

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from hyperskin_lit.scattering.geometry import padded_indices, padded_size
 from hyperskin_lit.scattering.taps import HALO, RATES, J, L
+from hyperskin_lit.system.allocator import LARGE_VALUES, return_freed_memory
 from hyperskin_lit.system.native import LANES, aligned, native
 from hyperskin_lit.system.threads import threads_for, together
 
@@ -35,6 +36,8 @@ def scatter(images: Tensor, weights: Tensor | None = None) -> Tensor:
     h, w, strides = height // 4, width // 4, [stride // pixels.itemsize for stride in pixels.strides]
     (rows, down), (columns, along) = _axis(height, HALO), _axis(width, 2 * MARGIN)
     threads = threads_for(pixels.size)
+    if height * width > LARGE_VALUES:  # The blocks that its caller has freed are too scattered to reuse.
+        return_freed_memory()
     group = max(1, min(count, threads * PIXELS_A_THREAD // (height * width)))
     mixing = np.empty((MODULI, 0)) if weights is None else weights[:, SMOOTH:].contiguous().numpy(force=True)
     moduli = len(mixing)

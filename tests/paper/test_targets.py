@@ -14,6 +14,7 @@ import torch
 from experiments.bench.mstpp_layers import LiteralMstpp
 from experiments.paper import study
 from experiments.paper.__main__ import main
+from hyperskin_lit.cli import main as cli
 from hyperskin_lit.data.phantom import write_phantom
 from hyperskin_lit.runs.composing import job_of
 from hyperskin_lit.runs.folder import RunFolder
@@ -166,7 +167,8 @@ def test_mistakes_are_refused_before_any_job(trainer, option, message, capsys):
     assert not trainer.jobs
 
 
-def test_released_weights_are_scored_once_and_a_damaged_file_is_missing(trainer, data, capfd):
+def test_released_weights_are_scored_once_and_a_damaged_file_is_missing(trainer, data, capfd, monkeypatch):
+    monkeypatch.setattr(study, "hyperskin", lambda *arguments: cli.main(arguments))
     torch.save({"state_dict": LiteralMstpp().state_dict()}, "mstpp.pt")
     Path("Model_1.pth").write_text("not weights")
     arguments = ["table2", f"--data={data}", "--weights=.", f"--out={AWKWARD}"]
