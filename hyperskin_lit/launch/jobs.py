@@ -101,8 +101,9 @@ def launch(
     if runs_nothing:
         given = list(dict.fromkeys([*choices_of(overrides, config_dir), *overrides]))
     else:
-        given = for_hydra(overrides, optional, config_dir)
-        if first_config(command, overrides, config_dir).hydra.mode == RunMode.MULTIRUN:
+        preset = first_config(command, overrides, config_dir).hydra
+        given = for_hydra(overrides, [*swept, *(preset.sweeper.get("params") or ())], optional, config_dir)
+        if preset.mode == RunMode.MULTIRUN:
             flags.append("--multirun")  # Hydra itself looks for the mode only in the primary config.
     before, sys.argv = sys.argv, [f"hyperskin {command}", *given, *flags]
     try:

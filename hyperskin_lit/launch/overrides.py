@@ -43,15 +43,23 @@ def optional_keys(command: str, overrides: Sequence[str], config_dir: Path | Non
     return optional
 
 
-def for_hydra(overrides: Sequence[str], optional: Collection[str], config_dir: Path | None) -> list[str]:
+def for_hydra(
+    overrides: Sequence[str], varied: Collection[str], optional: Collection[str], config_dir: Path | None
+) -> list[str]:
     """Return overrides that Hydra accepts for every job. Each job then takes or refuses them itself.
 
-    Hydra would refuse a key that one job lacks or has already, so those are forced with `++`. It does not
-    know the model that `init` chooses. Removals are held back, since a sweep reads `~key` as `~key=null`.
+    Values are forced with `++`, because Hydra also tries them on a config without the swept choices and
+    without the model of `init`. Removals are held back, because a sweep reads `~key` as `~key=null`.
+
+    Args:
+        varied: the keys that the command or a preset sweeps. A sweeper knows them by their spelling, so
+            they stay as typed where every job has them.
+        optional: the keys that only some jobs have.
     """
     unsure = [*optional, *(MODEL_KEYS if "init" in map(key_of, overrides) else ())]
+    kept = {key for key in varied if not is_under(key, *unsure)}
     values = [x for x in overrides if is_value(x, config_dir)]
-    forced = {x: f"++{x.lstrip('+')}" for x in values if x[0] == "+" or is_under(key_of(x), *unsure)}
+    forced = {x: f"++{x.lstrip('+')}" for x in values if x.partition("=")[0] not in kept}
     return [forced.get(x, x) for x in overrides if not (x in values and x[0] == "~")]
 
 

@@ -8,6 +8,7 @@ import socket
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -51,7 +52,8 @@ def signalled(arguments, moment, number, whom):
     def send(stage, *_):
         if STAGES.index(stage.name) * STEPS + stage.global_step == moment:
             for process in psutil.Process().children(recursive=True) if whom == "all" else ():
-                process.send_signal(number)
+                with suppress(psutil.NoSuchProcess):  # It may end with one that got the signal before it.
+                    process.send_signal(number)
             os.killpg(0, number)
             time.sleep(0.3)  # A long step, in which the others have time to die.
 

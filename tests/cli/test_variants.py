@@ -50,5 +50,5 @@ def test_a_preset_sweeps_by_itself_and_a_given_value_replaces_its_own(tmp_path, 
     names = []
     (tmp_path / "metrics.json").write_text("{}")
     monkeypatch.setattr(jobs, "run_job", lambda job: names.append(job.name) or tmp_path)
-    assert main(["train", "experiment=variants", "seed=0", f"out={tmp_path}"]) == 0
+    assert main(["train", "experiment=variants", "seed=0", "recipe.misr.batch=2", f"out={tmp_path}"]) == 0
     assert names == [f"seed=0,variant={name}" for name in ("model_3", "vis_nir", "bottleneck")]
