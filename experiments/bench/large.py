@@ -9,14 +9,13 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-import torch
 from PIL import Image
 
 from experiments.bench.commands import HYPERSKIN, timed
 from experiments.bench.contest import ROUNDS
+from experiments.bench.guided import default_model
 from hyperskin_lit.cubes import write_strips
 from hyperskin_lit.networks import Signature, save_model
-from hyperskin_lit.networks.guided import GuidedModel
 
 COLUMNS = ("Large images, 61 bands", "Ours", "Floor", "Ratio", "Must", "Aim")
 WAVELENGTHS = tuple(float(nm) for nm in range(400, 1001, 10))
@@ -36,10 +35,8 @@ FLOORS = {"predict": ("writing as many bytes", WRITING), "score": ("reading both
 
 def large_rows(folder: Path, scale: float) -> Iterator[tuple[str, ...]]:
     """Yield the table's rows. `scale` multiplies the sides of the photos, which have 12 and 24 megapixels."""
-    torch.manual_seed(0)
     signature = Signature(3, len(WAVELENGTHS), WAVELENGTHS, coding="gamma", photos=True)
-    model = GuidedModel(signature, J=2, L=4, backend="fast", width=64, context_width=96, texture=True)
-    save_model(model, folder / "guided")
+    save_model(default_model(signature), folder / "guided")
     commands = {
         "predict": [*HYPERSKIN, "predict", "guided", "photo.jpg", "--out", "cubes"],
         "score": [*HYPERSKIN, "score", "cubes/photo.mat", "truth.mat"],

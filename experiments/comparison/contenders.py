@@ -29,7 +29,7 @@ def direct(model: str, crop: int, batch: int, optimizer: str, rate: float) -> Re
     return f"model={model}", *(f"recipe.direct.{key}={value}" for key, value in recipe.items())
 
 
-GUIDED = [("model=guided",)]
+GUIDED: list[Recipe] = [("model=guided",)]
 MSTPP = [
     direct("mstpp", 16, 8, SOAP, 0.003),
     direct("mstpp", 16, 8, ADAM, 0.002),

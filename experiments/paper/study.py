@@ -100,9 +100,11 @@ class Study:
             facts, run = RunFolder(folder).facts(), read_run(folder)
         except RunError:
             return False
-        settings = self.job_of(*overrides).settings
+        job, stored = self.job_of(*overrides), facts.get("settings", {})
+        settings, wanted = job.settings, job.settings.deciding()
         return (
-            facts.get("settings") == settings.deciding()
+            # A setting that is newer than the run counts only if it was chosen.
+            stored == {key: value for key, value in wanted.items() if key in stored or key in job.chosen}
             and facts.get("data") == self.fingerprint
             and (run.split == "test" or not getattr(settings, "test", True))
             and run.scored == self.scored.get(run.split)

@@ -1,4 +1,4 @@
-"""What the guided model sees of an image: fixed features that no change of exposure alters."""
+"""What the guided model sees of an image: fixed features of each pixel, and of its surroundings."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from hyperskin_lit.scattering import Scattering, ScatteringPath
+from hyperskin_lit.system.allocator import LARGE_VALUES, return_freed_memory
 from hyperskin_lit.system.precision import outside_autocast
 
 REGION = 256
@@ -68,7 +69,7 @@ def _colour(light: Tensor) -> Tensor:
     """Return the log chromaticity and the log brightness, both near unit size."""
     logs = light.log()
     mean = logs.mean(1, keepdim=True)
-    return torch.cat([2 * (logs - mean), mean / 2], dim=1)
+    return torch.cat([(logs - mean).mul_(2), mean / 2], dim=1)
 
 
 def _without_angles(paths: list[ScatteringPath]) -> Tensor:
@@ -88,21 +89,27 @@ def relative_light(light: Tensor, scene: Tensor) -> Tensor:
     return (light / scene).add_(DARK)
 
 
+def level(light: Tensor) -> Tensor:
+    """Return the logarithm of a brightness, near unit size. It tells how much noise to expect."""
+    return ((light + 1e-4).log() + 3) / 1.5
+
+
 def pixel_features(light: Tensor, scene: Tensor, denoise: bool) -> tuple[Tensor, Tensor]:
     """Describe each pixel of linear (batch, channels, H, W), given the `widened` light of the scene.
 
     Returns:
         The brightness by which its spectrum is scaled, and its features. Those are its chromaticity, the
         logarithm of that, its contrast with its neighbours, and its brightness against the scene. `denoise`
-        adds the contrast of those neighbours with all that lie within three pixels.
+        adds the `level` of those neighbours, and their contrast with all that lie within three pixels.
     """
     relative, scale = relative_light(light, scene), light.mean(1, keepdim=True)
     brightness, near = relative.mean(1, keepdim=True), _blurred(relative)
     chromaticity = relative / brightness
     features = [chromaticity - 1, chromaticity.log(), 3 * (near / relative).log(), brightness.log() / 2]
     if denoise:
-        scale = scale.maximum(LEAST_SCALE * _blurred(scale))
-        features.append(6 * (_blurred(near, 2) / near).log())
+        around = _blurred(scale)
+        scale = scale.maximum(LEAST_SCALE * around)
+        features += [level(around), 6 * (_blurred(near, 2) / near).log()]
     return scale, torch.cat(features, dim=1)
 
 
@@ -114,6 +121,7 @@ class Context(nn.Module):
 
     Args:
         scattering: None leaves the texture out.
+        levelled: whether the `level` of the scene's light comes last. Exposure changes no other feature.
 
     Attributes:
         features: how many there are.
@@ -121,32 +129,43 @@ class Context(nn.Module):
 
     groups: Tensor
 
-    def __init__(self, channels: int, stride: int, scattering: Scattering | None) -> None:
+    def __init__(self, channels: int, stride: int, scattering: Scattering | None, levelled: bool) -> None:
         super().__init__()
-        self.stride, self.scattering = stride, scattering
+        self.stride, self.scattering, self.levelled = stride, scattering, levelled
         groups = _without_angles(scattering.paths) if scattering else torch.empty(0, 0)
         self.register_buffer("groups", groups, persistent=False)
-        self.features = (LEVELS + 1) * (channels + 1) + 2 * channels * len(groups)
+        self.features = (LEVELS + 1) * (channels + 1) + 2 * channels * len(groups) + levelled
 
-    def forward(self, relative: Tensor) -> Tensor:
+    def forward(self, relative: Tensor, scene: Tensor) -> Tensor:
         """Map `relative_light`, whose sides are multiples of `stride`, to (batch, features, h, w)."""
-        return widened(self.parts([relative]), relative.shape[3] // self.stride)
+        return widened(self.parts([relative], scene), relative.shape[3] // self.stride)
 
-    def parts(self, channels: Iterable[Tensor]) -> list[Tensor]:
-        """Return `forward`'s features, not yet `widened`, from `relative_light` in groups of channels."""
+    def parts(self, channels: Iterable[Tensor], scene: Tensor) -> list[Tensor]:
+        """Return `forward`'s features, not yet `widened`, from `relative_light` in groups of channels.
+
+        Without gradients, the channels are overwritten.
+        """
         means, textures = [], []
         for relative in channels:
             means.append(F.avg_pool2d(relative, self.stride))
             if self.scattering is not None:
-                relative = relative.log()  # Rebinding frees a large image's channel.
-                moduli = self.scattering.mixed(relative, self.groups).flatten(1, 2)
-                textures.append(((moduli.clamp(min=0) + SMOOTH).log() + 4) / 1.5)
+                textures.append(self._texture(relative, self.scattering))
+            large = not torch.compiler.is_compiling() and 4 * relative.numel() > LARGE_VALUES
             del relative
+            if large:  # A process that keeps freed blocks would hold each channel's beside the last one's.
+                return_freed_memory()
         cells = colours = torch.cat(means, dim=1)
+        del means
         features = [_colour(widened([_regional(cells, self.stride)], cells.shape[3]))]
         for index in range(LEVELS):
             if index:
                 colours = F.avg_pool2d(F.pad(colours, (0, 1, 0, 1), mode="replicate"), 2)
             colours = _blurred(colours)
             features.append(_heightened(_colour(colours), cells))
-        return [*features, *textures, *(_regional(texture, self.stride) for texture in textures)]
+        features += [*textures, *(_regional(texture, self.stride) for texture in textures)]
+        return [*features, 2 * level(_heightened(scene, cells))] if self.levelled else features
+
+    def _texture(self, relative: Tensor, scattering: Scattering) -> Tensor:
+        logs = relative.log() if relative.requires_grad else relative.log_()
+        moduli = scattering.mixed(logs, self.groups).flatten(1, 2)
+        return (moduli.clamp(min=0).add_(SMOOTH).log() + 4).div_(1.5)

@@ -40,16 +40,15 @@ class GuidedModel(Reconstructor, architecture="guided"):
 
     L is a least-squares map, f and g are small networks on the features of `guide.py`, and `up` enlarges
     g's output to every pixel. N is the identity, unless `calibrate` finds the camera's matrix M. Then
-    M L = I and N = I - L M, so the spectrum gives x back through the camera. Scaling an image scales its
-    cube, and changes nothing else.
+    M L = I and N = I - L M, so the spectrum gives x back through the camera.
 
     Args:
         J, L, backend: of the scattering transform; see `ScatteringModel`.
         width: the hidden units of f.
         context_width: the hidden units of g. 0 leaves the context out.
         texture: whether the context has the scattering coefficients.
-        denoise: whether f sees a wider neighbourhood, and may correct the colour of x by it. N is then the
-            identity.
+        denoise: whether it also sees a wider neighbourhood and the absolute brightness, with which f can take
+            noise out of x. Without them, scaling an image scales its cube and changes nothing else.
     """
 
     gpu_tiles = 4
@@ -78,7 +77,9 @@ class GuidedModel(Reconstructor, architecture="guided"):
         self.stride, self.denoise = scattering.stride, denoise
         reach = 3 if denoise else 1
         self.margin = reach + -reach % self.stride
-        self.context = Context(channels, self.stride, scattering if texture and context_width else None)
+        self.context = Context(
+            channels, self.stride, scattering if texture and context_width else None, denoise
+        )
         self.guide = None
         if context_width:
             self.guide = nn.Sequential(
@@ -88,7 +89,7 @@ class GuidedModel(Reconstructor, architecture="guided"):
                 nn.SiLU(),
                 Pointwise(context_width, width),
             )
-        self.first = Pointwise(3 * channels + 1 + denoise * channels, width)
+        self.first = Pointwise(3 * channels + 1 + denoise * (channels + 1), width)
         self.second = Pointwise(width, width)
         self.last = nn.Linear(width, bands)
         with torch.no_grad():
@@ -144,8 +145,9 @@ class GuidedModel(Reconstructor, architecture="guided"):
 
     def survey(self, msi: Tensor) -> list[Tensor]:
         light = self.light(msi)
-        scene = widened([scene_light(light.mean(1, keepdim=True))], light.shape[3])
-        return [light, scene, outside_autocast(self.context, relative_light(light, scene))]
+        narrow = scene_light(light.mean(1, keepdim=True))
+        scene = widened([narrow], light.shape[3])
+        return [light, scene, outside_autocast(self.context, relative_light(light, scene), narrow)]
 
     def reconstruct(self, *maps: Tensor) -> Tensor:
         light, scene, context = maps
@@ -186,7 +188,8 @@ class GuidedModel(Reconstructor, architecture="guided"):
                 light = self.light(strip, channel)
                 return relative_light(light, widened([scene[:, :, rows]], light.shape[3]))
 
-            context = self.context.parts(self._plane(msi, partial(relative, n)) for n in range(msi.shape[1]))
+            channels = (self._plane(msi, partial(relative, n)) for n in range(msi.shape[1]))
+            context = self.context.parts(channels, scene)
             first, second = (torch.column_stack([x.weight, x.bias]) for x in (self.first, self.second))
             network = PixelNetwork(first, second, torch.cat(self._mixing(msi), dim=1))
 

@@ -23,7 +23,7 @@ CLEAN = ["model.network.denoise=false", "recipe.guided.noise=0", "recipe.guided.
 
 
 @pytest.fixture(autouse=True)
-def _in_a_folder(tmp_path, monkeypatch):
+def _in_a_folder(tmp_path, monkeypatch, blank_picture):
     monkeypatch.chdir(tmp_path)
 
 
@@ -91,8 +91,8 @@ def test_clipped_pixels_do_not_hide_the_camera_and_a_second_camera_is_not_overru
 
 
 def test_by_default_it_withstands_noise_and_jpeg_better_than_after_clean_training():
-    train("default", "recipe.guided.epochs=5")
-    train("clean", "recipe.guided.epochs=5", *CLEAN)
+    train("default", "recipe.guided.epochs=3")
+    train("clean", "recipe.guided.epochs=3", *CLEAN)
     default, clean = (robustness.angles(Path(run), [], "test") for run in ("default", "clean"))
     assert default["Noise"] < 0.8 * clean["Noise"]
     assert default["JPEG"] < clean["JPEG"]

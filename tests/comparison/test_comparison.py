@@ -18,6 +18,7 @@ def test_every_recipe_composes(recipe):
     assert f"model={job_of('train', recipe).settings.model.name}" == recipe[0]
 
 
+@pytest.mark.usefixtures("blank_picture")
 def test_every_scene_is_scored_once_after_the_steps_that_the_seconds_buy(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     write_set(Path("set"))

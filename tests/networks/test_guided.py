@@ -77,8 +77,8 @@ def test_the_scenes_light_is_the_mean_of_each_region(size):
 
 
 @pytest.mark.parametrize("coding", ["linear", "gamma"])
-def test_exposure_only_scales_the_cube(coding):
-    made, msi = model(Signature(3, 16, coding=coding)), image(40, 2 * REGION, channels=3)
+def test_without_denoising_exposure_only_scales_the_cube(coding):
+    made, msi = model(Signature(3, 16, coding=coding), denoise=False), image(40, 2 * REGION, channels=3)
     dimmed = msi * 0.25 ** (1 / 2.2 if coding == "gamma" else 1)
     torch.testing.assert_close(4 * made(dimmed), made(msi), atol=1e-4, rtol=0)
 
