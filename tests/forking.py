@@ -28,7 +28,9 @@ class ForkedWorker:
     def __init__(self, folder, environment):
         stdin, self._alive = os.pipe()
         streams = [Stream(descriptor) for descriptor in (stdin, 1, 2)]
-        self._process = FORKSERVER.Process(target=_work, args=(folder, os.environ | environment, streams))
+        self._process = FORKSERVER.Process(
+            target=_work, args=(folder, os.environ | environment | {"WANDB_SERVICE": ""}, streams)
+        )
         self._process.start()
         os.close(stdin)
         self.terminate, self.kill = self._process.terminate, self._process.kill

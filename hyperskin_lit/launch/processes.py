@@ -74,7 +74,8 @@ def start_worker(folder: Path, environment: dict[str, str]) -> subprocess.Popen[
     """Start one process of the job in `folder`. It ends when its stdin closes."""
     return subprocess.Popen(
         [sys.executable, "-P", "-m", WORKER, folder],
-        env=os.environ | environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        # In the caller's W&B service, a run that was interrupted would still count as in use.
+        env=os.environ | environment | {"PYTHONPATH": os.pathsep.join(sys.path), "WANDB_SERVICE": ""},
         stdin=subprocess.PIPE,
     )
 

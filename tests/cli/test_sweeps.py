@@ -231,7 +231,8 @@ def test_a_sweep_reuses_only_what_is_equal(data, capsys):
     assert run("split", "model=vis_nir") == run("seed", "seed=1") == ([], steps)
 
 
-def test_a_requeued_job_keeps_its_folder_and_its_wandb_run(start):
+def test_a_requeued_job_keeps_its_folder_and_its_wandb_run(start, monkeypatch):
+    monkeypatch.setenv("WANDB_SERVICE", "of the calling program")
     long = "recipe.joint.epochs=12"
     submitit = ["hydra/launcher=submitit_local", "hydra.launcher.timeout_min=600"]
     sweep = start("-m", *submitit, long, "logger=wandb", "out=s")
