@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from hyperskin_lit.scattering import Scattering
     from hyperskin_lit.stages.reconstruction import ReconstructionModule
 
+__version__ = "0.4.0"
+
 _HOMES = {
     "PairDataModule": "data.pair_module",
     "ReconstructionModule": "stages.reconstruction",

@@ -11,6 +11,7 @@ from typing import Any
 
 import yaml
 
+from hyperskin_lit import __version__
 from hyperskin_lit.errors import FileError, RunError
 from hyperskin_lit.networks import Reconstructor, load_model
 from hyperskin_lit.networks.storage import MODEL_FILE
@@ -99,6 +100,8 @@ class RunFolder:
         """Record the settings and a digest of the training data, or refuse data that has changed."""
         if self.facts().get("data", data) != data:
             raise RunError(f"The training files have changed since {self.path} began. Choose another out.")
+        if "settings" not in self.facts():
+            self.record(release=__version__)
         text = yaml.safe_dump(job.settings.model_dump(), sort_keys=False, allow_unicode=True)
         chosen = sorted({*job.chosen, *self.facts().get("chosen", ())})
         self.record(format_version=FORMAT_VERSION, settings=job.settings.deciding(), chosen=chosen, data=data)
@@ -142,7 +145,10 @@ class RunFolder:
             raise RunError(f"{path} is damaged or is not a run's. Choose another out.") from error
 
     def _resumed[Kind: Settings](self, job: Job[Kind]) -> Job[Kind]:
-        """An unfinished run keeps its stored defaults. What a command chose, then or now, must agree."""
+        """A run keeps its stored defaults. What a command chose, then or now, must agree.
+
+        If this release finished the run, the defaults must agree too, since only the user can change them.
+        """
         facts = self._facts()
         if not facts:
             if found := [
@@ -166,7 +172,7 @@ class RunFolder:
             raise RunError(f"{self.path} holds a run of model={name}. Name it, or choose another out.")
         changed = [key for key in old | new if old.get(key) != new.get(key)]
         chosen = {*NAMES, *job.chosen, *facts.get("chosen", ())}
-        if (self.path / METRICS_FILE).exists():
+        if (self.path / METRICS_FILE).exists() and facts.get("release") == __version__:
             chosen |= old.keys() - {"validation"}
         changes = {key: f"{key}: {old.get(key)} -> {new.get(key)}" for key in changed}
         if refused := [change for key, change in changes.items() if key in chosen]:

@@ -88,7 +88,12 @@ def test_training_learns(tmp_path):
         f"recipe.{stage}.epochs={n}"
         for stage, n in (("matching", 0.5), ("inverse", 1), ("joint", 3), ("misr", 1))
     ]
-    assert main(["train", "model=even_odd", *phantom, *short, "recipe.joint.crop=16"]) == 0
+    small = [
+        "recipe.joint.crop=16",
+        "recipe.network.matching_width=32",
+        "recipe.network.inverse_widths=[24,12]",
+    ]
+    assert main(["train", "model=even_odd", *phantom, *short, *small]) == 0
     found = metrics(tmp_path / "a")
     assert found["synthetic"]
     assert "Synthetic data" in (tmp_path / "a/report.html").read_text()

@@ -59,6 +59,15 @@ def test_an_unfinished_run_reaches_the_model_that_it_would_have(name, overrides,
     assert f"Trained {left} steps" in capsys.readouterr().err
 
 
+@pytest.mark.usefixtures("copied", "blank_picture")
+def test_its_command_still_opens_a_finished_run_whose_defaults_have_changed(capsys):
+    for _ in range(2):
+        run = train(*DATA, *GUIDED, "out=unfinished_guided")
+    assert_gives(run.model, "guided", tolerance=1e-3)
+    messages = capsys.readouterr().err
+    assert (messages.count("Trained"), messages.count("recipe.guided.noise: 0.002 -> ")) == (1, 2)
+
+
 @pytest.mark.usefixtures("copied")
 def test_an_unfinished_run_can_start_another():
     run = train(
