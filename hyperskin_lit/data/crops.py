@@ -1,20 +1,19 @@
 """Augmented crops of MSIs, with their cubes."""
 
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
-from pydantic import Field, PositiveInt
+from pydantic import PositiveInt
 
 from hyperskin_lit.data.augmentation import AugmentedReader
 from hyperskin_lit.data.batches import Batches
 from hyperskin_lit.data.other_cameras import OtherCameras
 from hyperskin_lit.data.pairs import Pair
-from hyperskin_lit.data.sample_data import NonNegative, Positive, SampleData
+from hyperskin_lit.data.sample_data import SampleData
 from hyperskin_lit.data.samples import Sample
 from hyperskin_lit.networks import Reconstructor
 from hyperskin_lit.networks.scattering_model import ScatteringModel
-
-Share = Annotated[float, Field(ge=0, le=1)]
+from hyperskin_lit.system.arguments import NonNegative, Positive, Share
 
 
 @dataclass(eq=False, kw_only=True)

@@ -30,14 +30,12 @@ from hyperskin_lit.errors import ConfigError, DatasetError
 from hyperskin_lit.networks.signature import SRGB, UNCHANGED, Signature, as_matrix
 from hyperskin_lit.optics.camera import INFRARED, Camera, cie_response, d65, response_matrix, srgb_response
 from hyperskin_lit.optics.colour import COLOURS
+from hyperskin_lit.system.arguments import Positive, Share
 from hyperskin_lit.system.cache import digest
 from hyperskin_lit.system.progress import note, track
 
 MOST_BANDS = 2000
 SPLIT_TABLE = re.compile(r"splits?\.(csv|tsv|txt)", re.IGNORECASE)
-
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Fraction = Annotated[float, Field(ge=0, le=1)]
 
 
 @dataclass(eq=False, kw_only=True)
@@ -59,8 +57,8 @@ class CubesData(PairedData):
     illuminant: str | None
     infrared: bool | None
     exposure: Positive
-    read_noise: Fraction
-    shot_noise: Fraction
+    read_noise: Share
+    shot_noise: Share
     bits: Annotated[int, Field(ge=1, le=16)] | None
 
     @property

@@ -18,9 +18,10 @@ from hyperskin_lit.data.augmentation import AugmentedReader
 from hyperskin_lit.data.batches import Batch, Batches, as_batch
 from hyperskin_lit.data.crops import AugmentedData
 from hyperskin_lit.data.pairs import Pair
-from hyperskin_lit.data.sample_data import FEWEST_STEPS_AN_EPOCH, PASSES_A_STEP, NonNegative
+from hyperskin_lit.data.sample_data import FEWEST_STEPS_AN_EPOCH, PASSES_A_STEP
 from hyperskin_lit.data.samples import Sample
 from hyperskin_lit.networks.guided import GuidedModel
+from hyperskin_lit.system.arguments import NonNegative
 
 STEPS_A_CROP = 8
 FIRST_CROPS, MOST_CROPS = 16, 256

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from lightning.pytorch import LightningDataModule
-from pydantic import Field, PositiveInt
+from pydantic import PositiveInt
 from torch.utils.data import DataLoader, DistributedSampler
 
 from hyperskin_lit.data.batches import Batches, Stacks
@@ -23,9 +23,6 @@ CALIBRATION_STEPS = 16
 FEWEST_STEPS_AN_EPOCH = 32
 PASSES_A_STEP = 3
 """A training step costs about as much as this many forward passes."""
-
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 @dataclass(eq=False, kw_only=True)

@@ -15,7 +15,7 @@ from pydantic import Field
 
 from hyperskin_lit.cubes import Cube
 from hyperskin_lit.data.close_ups import PATCH, SCORED, close_up, scored_pixels, tiles
-from hyperskin_lit.data.cube_folder import Positive, wavelength_grid
+from hyperskin_lit.data.cube_folder import wavelength_grid
 from hyperskin_lit.data.module import PairedData
 from hyperskin_lit.data.pairs import Pair, checked_pair
 from hyperskin_lit.data.records import SPLITS, CubeFile, Record, Split
@@ -25,12 +25,13 @@ from hyperskin_lit.errors import ConfigError, DatasetError
 from hyperskin_lit.metrics import ImageInfo
 from hyperskin_lit.networks.signature import SRGB, UNCHANGED, Coding, Signature, as_matrix, recode
 from hyperskin_lit.optics.camera import d65, srgb_matrix
+from hyperskin_lit.system.arguments import Positive
 from hyperskin_lit.system.cache import digest
 
 MOST_PATCHES = 1024
 USED_OF_PAIRS = ("cache", "device", "model", "name", "workers")
 
-Share = Annotated[float, Field(gt=0, lt=0.5)]
+HeldOutShare = Annotated[float, Field(gt=0, lt=0.5)]
 
 
 def split_people(
@@ -63,8 +64,8 @@ class SpectraData(PairedData):
     root: str | Path
     grid: tuple[Positive, Positive, Positive]
     holdout: list[str]
-    valid_share: Share
-    test_share: Share | None
+    valid_share: HeldOutShare
+    test_share: HeldOutShare | None
 
     @property
     def label(self) -> str:

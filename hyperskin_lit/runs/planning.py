@@ -10,12 +10,12 @@ from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.runs.callbacks import Stopwatch
 from hyperskin_lit.runs.job import Job
 from hyperskin_lit.runs.recipes import Stages, schedule_of
-from hyperskin_lit.runs.settings import Positive, TrainSettings
+from hyperskin_lit.runs.settings import TrainSettings
 from hyperskin_lit.runs.sharing import SharedWork
 from hyperskin_lit.runs.trainers import PLACED, make_trainer, quietly
 from hyperskin_lit.stages.stage import Stage
 from hyperskin_lit.system import ranks
-from hyperskin_lit.system.arguments import checked
+from hyperskin_lit.system.arguments import Positive, checked
 from hyperskin_lit.system.progress import note
 
 TIMING_SHARE, LONGEST_TIMING = 0.12, 15

@@ -1,11 +1,12 @@
 """The typed settings of a job. The files in `conf/` hold their defaults, and describe them."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
 
 from hyperskin_lit.errors import ConfigError
+from hyperskin_lit.system.arguments import NonNegative, Positive, Share
 
 DEFAULT_OUT = "runs"
 SHARED_FOLDER = ".shared"
@@ -28,9 +29,6 @@ FREE_TO_CHANGE = (
     "trainer.profiler",
 )
 """Settings that do not decide the result, and so may differ when a run resumes."""
-
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 def flat(node: Any, prefix: str = "") -> dict[str, Any]:
@@ -112,7 +110,7 @@ class TrainSettings(Settings):
     init: str | None = None
     seed: NonNegativeInt
     budget: Positive | None
-    validation: Annotated[float, Field(ge=0, le=1)]
+    validation: Share
     test: bool
     checkpoint_seconds: NonNegative
     model: Model

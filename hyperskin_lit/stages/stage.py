@@ -12,7 +12,7 @@ from torch.optim import Optimizer
 from torch.optim.lr_scheduler import LambdaLR
 
 from hyperskin_lit.data.batches import Stacks
-from hyperskin_lit.data.sample_data import Positive, SampleData
+from hyperskin_lit.data.sample_data import SampleData
 from hyperskin_lit.data.samples import HeldOut, Sample
 from hyperskin_lit.errors import ConfigError, HyperskinError
 from hyperskin_lit.metrics import spectral_angle
@@ -21,6 +21,7 @@ from hyperskin_lit.networks import Reconstructor
 from hyperskin_lit.networks.storage import METADATA_KEY, describe
 from hyperskin_lit.stages.losses import Loss, WeightedLoss
 from hyperskin_lit.stages.pieces import summed_in_pieces
+from hyperskin_lit.system.arguments import Positive
 
 DEFAULT_LOSS: Mapping[str | Loss, float] = {"sam": 1, "l1": 3}
 WARM_UP = 0.05
