@@ -11,6 +11,7 @@ from torch import Tensor
 from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.networks.signature import COLOURS, SRGB, Signature, recode
 from hyperskin_lit.optics.camera import Camera
+from hyperskin_lit.optics.colour import colours_of
 from hyperskin_lit.optics.random_cameras import random_camera, suits_random_cameras
 
 BITS = 8
@@ -21,9 +22,9 @@ JPEG_QUALITIES = 75, 99
 
 
 def through_jpeg(light: Tensor, quality: int) -> Tensor:
-    """Put the colours of a linear (channels, H, W) through JPEG. With under three, the first is grey."""
+    """Put the `colours_of` a linear (channels, H, W) through JPEG. Other channels are only clipped."""
     photo, file = recode(light.clamp(0, 1), "linear", "gamma"), io.BytesIO()
-    colours = photo[: COLOURS if len(photo) >= COLOURS else 1].movedim(0, -1).squeeze(-1)
+    colours = colours_of(photo).movedim(0, -1).squeeze(-1)
     Image.fromarray((colours * 255).round().byte().numpy()).save(file, "JPEG", quality=quality)
     colours.copy_(torch.from_numpy(np.array(Image.open(file))) / 255)
     return recode(photo, "gamma", "linear")
@@ -64,10 +65,8 @@ class OtherCameras:
     def develop(self, light: Tensor, rng: np.random.Generator) -> Tensor:
         """Give a linear MSI, by chance, a sensor's noise and then the marks of JPEG."""
         if self.noise and rng.random() >= 0.5:
-            shot, generator = (
-                self.noise * rng.random(),
-                torch.Generator().manual_seed(int(rng.integers(2**62))),
-            )
+            shot = self.noise * rng.random()
+            generator = torch.Generator().manual_seed(int(rng.integers(2**62)))
             sensor = Camera(torch.eye(len(light)), read_noise=READ_NOISE * shot, shot_noise=shot, bits=BITS)
             light = sensor.develop(light, generator)
         if self.jpeg and rng.random() < self.jpeg:

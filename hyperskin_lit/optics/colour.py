@@ -46,6 +46,11 @@ _ENCODE = {"gamma": encode_gamma, "srgb": encode_srgb}
 _DECODE = {"gamma": decode_gamma, "srgb": decode_srgb}
 
 
+def colours_of(msi: Tensor) -> Tensor:
+    """Return a view of the colours of (channels, H, W). With under three channels, the first is grey."""
+    return msi[: COLOURS if len(msi) >= COLOURS else 1]
+
+
 def recode(msi: Tensor, source: Coding, target: Coding) -> Tensor:
     """Convert the colour channels of (..., channels, H, W). Infrared is linear in every coding."""
     if source == target:

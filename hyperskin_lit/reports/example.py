@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from hyperskin_lit.metrics import spectral_angle
-from hyperskin_lit.optics.colour import COLOURS, encode_gamma, to_srgb
+from hyperskin_lit.optics.colour import COLOURS, colours_of, encode_gamma, to_srgb
 
 MAX_SIDE = 256
 BLUE_NM, RED_NM = 470, 620
@@ -48,9 +48,8 @@ def shrink(example: Example) -> Example:
 
 def photos_of(example: Example, wavelengths: Sequence[float] | None) -> dict[str, Tensor]:
     """Return (height, width, 3) gamma-coded images in 0..1 by heading, the truth and its estimate last."""
-    channels = len(example.msi)
-    photos = {"Input": encode_gamma(example.msi[: COLOURS if channels >= COLOURS else 1])}
-    if channels > COLOURS:
+    photos = {"Input": encode_gamma(colours_of(example.msi))}
+    if len(example.msi) > COLOURS:
         photos["Input, infrared"] = encode_gamma(example.msi[COLOURS : COLOURS + 1])
     photos = {name: _picture(x) for name, x in photos.items()}
     for heading, cube in (("Truth", example.truth), ("Reconstruction", example.predicted)):

@@ -11,10 +11,10 @@ from torch import Tensor
 from hyperskin_lit.networks.band_splits import past_seam
 from hyperskin_lit.networks.scattering_model import embed
 from hyperskin_lit.networks.signature import COLOURS
-from hyperskin_lit.optics.colour import GAMMA, encode_gamma
+from hyperskin_lit.optics.colour import GAMMA, colours_of, encode_gamma
 from hyperskin_lit.reports.disc import draw_disc
 from hyperskin_lit.reports.example import Example
-from hyperskin_lit.reports.plotting import new_figure
+from hyperskin_lit.reports.plotting import for_print, hide_frame, new_figure
 from hyperskin_lit.scattering import Scattering
 from hyperskin_lit.system.files import atomic
 
@@ -33,8 +33,6 @@ def write_figures(
     out: Path, example: Example, wavelengths: Sequence[float] | None, scattering: Scattering, caption: str
 ) -> list[Path]:
     """Write each figure as PNG and PDF, with `caption` under it, and return the files."""
-    from matplotlib import rc_context
-
     figures = {"coefficients": _coefficients(example, scattering), "msi": _msi(example.msi)}
     figures |= {name: _strip(example, bands) for name, bands in strip_bands(example, wavelengths).items()}
     paths = []
@@ -42,8 +40,7 @@ def write_figures(
         figure.supxlabel(caption, parse_math=False, fontsize=7, color="0.3")
         for suffix in (".png", ".pdf"):
             paths.append(out / f"{name}{suffix}")
-            # Publishers refuse matplotlib's default Type 3 fonts.
-            with atomic(paths[-1]) as partial, rc_context({"pdf.fonttype": 42}):
+            with atomic(paths[-1]) as partial, for_print():
                 figure.savefig(partial, dpi=PRINT_DPI, bbox_inches="tight")
     return paths
 
@@ -93,7 +90,7 @@ def _coefficients(example: Example, scattering: Scattering) -> "Figure":
     orders = ORDERS[: scattering.paths[-1].order]
     figure = new_figure(PAGE_INCHES, 2.35)
     whole, region, *discs = figure.subplots(1, 2 + len(orders), width_ratios=[1, 1, *[0.95] * len(orders)])
-    _show(whole, _colour(example.msi), "Input")
+    _show(whole, colours_of(example.msi), "Input")
     whole.add_patch(Rectangle((left - 0.5, top - 0.5), side, side, fill=False, edgecolor="#F0E442"))
     _show(region, channel[:, top : top + side, left : left + side], f"Region, {name} channel")
     for order, (axes, title) in enumerate(zip(discs, orders, strict=True), 1):
@@ -108,7 +105,7 @@ def _coefficients(example: Example, scattering: Scattering) -> "Figure":
 
 
 def _msi(msi: Tensor) -> "Figure":
-    panels = {"RGB" if len(msi) >= COLOURS else "Input": _colour(msi)}
+    panels = {"RGB" if len(msi) >= COLOURS else "Input": colours_of(msi)}
     if len(msi) > COLOURS:
         panels["Infrared"] = msi[COLOURS : COLOURS + 1]
     inches = PAGE_INCHES / 3
@@ -133,15 +130,11 @@ def _strip(example: Example, bands: dict[int, str]) -> "Figure":
         row[0].set_ylabel(name, fontsize=8)
         for axes, band in zip(row, bands, strict=True):
             image = axes.imshow(cube[band].numpy(), cmap="gray", norm=norm)
-            _bare(axes)
+            hide_frame(axes)
     for axes, title in zip(grid[0], bands.values(), strict=True):
         axes.set_title(title, fontsize=8, pad=3)
     figure.colorbar(image, ax=grid, pad=0.01).ax.tick_params(labelsize=6.5)
     return figure
-
-
-def _colour(msi: Tensor) -> Tensor:
-    return msi[: COLOURS if len(msi) >= COLOURS else 1]
 
 
 def _aspect(image: Tensor) -> float:
@@ -153,9 +146,4 @@ def _show(axes: "Axes", image: Tensor, title: str) -> None:
     """Show one or three channels of linear light."""
     axes.imshow(encode_gamma(image).expand(3, -1, -1).permute(1, 2, 0).clamp(max=1).numpy())
     axes.set_title(title, fontsize=9)
-    _bare(axes)
-
-
-def _bare(axes: "Axes") -> None:
-    axes.set(xticks=[], yticks=[])
-    axes.spines[:].set_visible(False)
+    hide_frame(axes)

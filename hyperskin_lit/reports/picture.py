@@ -8,7 +8,7 @@ from torch import Tensor
 
 from hyperskin_lit.reports.example import ANGLE_COLOURS, Example, angle_map, angle_scale, photos_of
 from hyperskin_lit.reports.packing import UNSCORED_GREY
-from hyperskin_lit.reports.plotting import new_figure, spectral_axis
+from hyperskin_lit.reports.plotting import hide_frame, new_figure, spectral_axis
 from hyperskin_lit.system.files import atomic
 
 if TYPE_CHECKING:
@@ -41,8 +41,7 @@ def write_picture(
         heat = row[-2].imshow(angles.numpy(), cmap=ANGLE_COLOURS, vmin=0, vmax=worst)
         row[-2].set_facecolor(str(UNSCORED_GREY))
         for axes in row[:-1]:
-            axes.set(xticks=[], yticks=[])
-            axes.spines[:].set_visible(False)
+            hide_frame(axes)
         row[0].set_ylabel(example.name, parse_math=False, fontsize=9)
         _draw_spectra(row[-1], row[-4], example, ~angles.isnan(), wavelengths)
 

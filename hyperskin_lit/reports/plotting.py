@@ -1,6 +1,7 @@
 """What the figures have in common."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -15,6 +16,19 @@ def new_figure(width: float, height: float) -> "Figure":
     from matplotlib.figure import Figure
 
     return Figure(figsize=(width, height), dpi=DPI, layout="constrained")
+
+
+def for_print() -> AbstractContextManager[None]:
+    """Save PDFs with TrueType fonts inside the block. Publishers refuse matplotlib's default Type 3 fonts."""
+    from matplotlib import rc_context
+
+    return rc_context({"pdf.fonttype": 42})
+
+
+def hide_frame(axes: "Axes") -> None:
+    """Take the ticks and the border off a picture."""
+    axes.set(xticks=[], yticks=[])
+    axes.spines[:].set_visible(False)
 
 
 def spectral_axis(axes: "Axes", wavelengths: Sequence[float] | None, bands: int) -> Sequence[float]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hyperskin_lit.reports.charts import COLOURS, LOG_FROM_RATIO, Chart, Series
-from hyperskin_lit.reports.plotting import new_figure
+from hyperskin_lit.reports.plotting import for_print, new_figure
 from hyperskin_lit.system.files import atomic
 
 if TYPE_CHECKING:
@@ -21,8 +21,7 @@ def write_pdf(path: Path, chart: Chart) -> None:
     """Draw a chart with its legend underneath. Names stay text."""
     from matplotlib import rc_context
 
-    # Publishers refuse matplotlib's default Type 3 fonts.
-    with rc_context({"pdf.fonttype": 42, "font.size": 8}), warnings.catch_warnings():
+    with for_print(), rc_context({"font.size": 8}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = new_figure(INCHES[0], INCHES[1] + LEGEND_ROW_INCHES * len(chart["series"]))
         axes = figure.subplots()
