@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from hyperskin_lit.errors import RunError
-from hyperskin_lit.reports.runs import FACTS_FILE, METRICS_FILE, Run, read_facts, read_run
+from hyperskin_lit.reports.runs import FACTS_FILE, METRICS_FILE, Run, read_facts, read_run, training_seconds
 from hyperskin_lit.system.cache import digest
 
 FOLD = "data.fold"
@@ -60,6 +61,27 @@ def by_data(runs: Iterable[Stored]) -> list[list[Stored]]:
     for stored in runs:
         groups[stored.run.truth, stored.run.split, stored.run.scenes].append(stored)
     return sorted(groups.values(), key=len, reverse=True)
+
+
+def by_job(
+    runs: Iterable[Stored], job_of: Callable[[Stored], Hashable], repeat_of: Callable[[Stored], Hashable]
+) -> list[list[Stored]]:
+    """Group the runs of each job, so that no group has a repeat, such as a seed or a fold, twice.
+
+    The same repeat again is no further evidence, so it goes into another group.
+    """
+    groups, seen = defaultdict(list), Counter[Hashable]()
+    for stored in runs:
+        job, repeat = job_of(stored), repeat_of(stored)
+        seen[job, repeat] += 1
+        groups[job, seen[job, repeat]].append(stored)
+    return list(groups.values())
+
+
+def mean_seconds(runs: Sequence[Stored]) -> float | None:
+    """Return the mean time of training, or None unless every run has recorded its own."""
+    times = [seconds for stored in runs if (seconds := training_seconds(stored.facts)) is not None]
+    return fmean(times) if len(times) == len(runs) else None
 
 
 def identity(stored: Stored, *ignored: str) -> str:

@@ -3,18 +3,16 @@
 Folds come here apart only where they were scored on the same images. They then count as seeds do.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from hyperskin_lit.reports.collection import FOLD, REPEATS, Stored, identity, without
+from hyperskin_lit.reports.collection import FOLD, REPEATS, Stored, by_job, identity, mean_seconds, without
 from hyperskin_lit.reports.comparison import Entry
-from hyperskin_lit.reports.runs import training_seconds
 from hyperskin_lit.system.cache import digest
 
 
@@ -41,14 +39,9 @@ class Contender(Entry):
 
 def contenders(runs: Sequence[Stored]) -> list[Contender]:
     """Return the models of runs on one data set, and the baselines beside them, the lowest SAM first."""
-    groups: dict[object, list[Stored]] = defaultdict(list)
-    repeats: Counter[object] = Counter()
-    for stored in runs:
-        job, seed = _identity(stored), _repeat(stored)
-        repeats[job, seed] += 1  # The same seed again is no further evidence, so it gets a row of its own.
-        groups[job, repeats[job, seed]].append(stored)
-    found = [_contender(seeds) for seeds in groups.values()]
-    found = _told_apart(found, [" + ".join(stored.name for stored in seeds) for seeds in groups.values()])
+    groups = by_job(runs, _identity, _repeat)
+    names = [" + ".join(stored.name for stored in seeds) for seeds in groups]
+    found = _told_apart(list(map(_contender, groups)), names)
     return sorted([*found, *_baselines(runs, found)], key=lambda contender: contender.sam)
 
 
@@ -67,11 +60,10 @@ def _contender(seeds: list[Stored]) -> Contender:
     first = seeds[0]
     names = dict.fromkeys(without("seed", without(FOLD, x.name)) if seeds[1:] else x.name for x in seeds)
     label, model = " + ".join(filter(None, names)), first.run.model
-    times = [seconds for stored in seeds if (seconds := training_seconds(stored.facts)) is not None]
     return Contender(
         label=label if model in label else f"{model} ({label})" if label else model,
         runs=[stored.run for stored in seeds],
-        seconds=fmean(times) if len(times) == len(seeds) else None,
+        seconds=mean_seconds(seeds),
         settings={key: value for key, value in first.facts["settings"].items() if key not in REPEATS},
         family=_identity(first, "budget"),
         folders={name: folder for stored in seeds for name, folder in stored.folders.items()},

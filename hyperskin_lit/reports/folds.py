@@ -1,38 +1,39 @@
 """Join the folds of a cross-validation into one run over all their images."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import fmean
 
 import numpy as np
 
-from hyperskin_lit.reports.collection import FOLD, Stored, identity, without
-from hyperskin_lit.reports.runs import MEASURES, Run, training_seconds
+from hyperskin_lit.reports.collection import FOLD, Stored, by_job, identity, mean_seconds, without
+from hyperskin_lit.reports.runs import MEASURES, Run
 from hyperskin_lit.system.cache import digest
 
 
 def with_folds_joined(runs: Sequence[Stored]) -> list[Stored]:
     """Join the runs that differ only in their fold, where each was scored on images of its own."""
-    groups: dict[object, list[Stored]] = defaultdict(list)
-    repeats: Counter[object] = Counter()
-    for stored in runs:
-        fold = stored.facts["settings"].get(FOLD)
-        job = stored.name if fold is None else (identity(stored, FOLD), stored.run.split)
-        repeats[job, fold] += 1
-        groups[job, repeats[job, fold]].append(stored)
     found = []
-    for folds in groups.values():
+    for folds in by_job(runs, _job, _fold):
         images = [image for stored in folds for image in stored.run.images]
         found += [_joined(folds)] if folds[1:] and len(set(images)) == len(images) else folds
     return found
+
+
+def _fold(stored: Stored) -> int | None:
+    fold: int | None = stored.facts["settings"].get(FOLD)
+    return fold
+
+
+def _job(stored: Stored) -> tuple[str, ...]:
+    """Return what the folds of one cross-validation share. A run with no fold stays alone."""
+    return (stored.name,) if _fold(stored) is None else (identity(stored, FOLD), stored.run.split)
 
 
 def _joined(folds: list[Stored]) -> Stored:
     folds = sorted(folds, key=lambda stored: stored.facts["settings"][FOLD])
     first = folds[0]
     settings = {key: value for key, value in first.facts["settings"].items() if key != FOLD}
-    times = [seconds for stored in folds if (seconds := training_seconds(stored.facts)) is not None]
+    seconds = mean_seconds(folds)
     note = (
         f"Cross-validated over {len(folds)} of {settings.get('data.folds')} folds: each image is scored by "
         "the model that held it out, and a time is that of one fold."
@@ -44,7 +45,7 @@ def _joined(folds: list[Stored]) -> Stored:
         baselines={name: _concatenated([x.baselines[name] for x in folds], note) for name in shared},
         facts={
             "settings": settings,
-            "seconds": {"fold": fmean(times)} if len(times) == len(folds) else None,
+            "seconds": None if seconds is None else {"fold": seconds},
             "data": digest(*(stored.facts.get("data") for stored in folds)),
         },
         folders={name: folder for stored in folds for name, folder in stored.folders.items()},
