@@ -63,7 +63,7 @@ def read_msi(
     band_axis: int | None = None,
     **scales: Any,
 ) -> Cube:
-    """Open an input, as `open_cube` does, and return its `msi_of`."""
+    """Open an input with `open_cube`, and read it with `msi_of`, which takes the other keyword arguments."""
     return msi_of(open_cube(path, variable=variable, band_axis=band_axis), infrared, **scales)
 
 
@@ -77,9 +77,10 @@ def msi_of(
 ) -> Cube:
     """Read an input in 0..1 as `read_unit` does, with `infrared` as its last channel.
 
-    `scale` is for each of the two that it fits, so that an 8-bit photo can go with 12-bit infrared.
-
     Args:
+        scale: the stored value that stands for 1. It applies to whichever of the input and its infrared it
+            fits, so that an 8-bit photo can go with 12-bit infrared.
+        usual_scale: see `scaled`.
         shared_scale: whether `scale` was given for cubes too. A photo then takes it only as a bit depth.
     """
     parts = [stored] if infrared is None else [stored, _infrared(infrared, stored)]

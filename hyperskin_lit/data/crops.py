@@ -24,7 +24,7 @@ class AugmentedData(SampleData):
         model: the crops' sides are multiples of its stride.
         exposure: how far the light varies, as a factor either way.
         cameras: the share of the crops that a random camera photographs anew.
-        noise: the most shot noise that they get, at white.
+        noise: the most shot noise, at white. Half of all the crops get some.
         jpeg: the share of the crops that are saved as a JPEG and read back.
     """
 

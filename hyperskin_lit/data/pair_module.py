@@ -60,7 +60,7 @@ class PairDataModule(CropData):
         seed: decides the samples and their order. None takes that of `seed_everything`, or else 0.
         exposure_range: how far the light of a crop varies, as a factor either way.
         random_cameras: the share of the crops that a random camera photographs anew.
-        noise: the most shot noise that they get, at white.
+        noise: the most shot noise, at white. Half of all the crops get some.
         cache: where decoded images are kept. None is the cache that the commands use.
         settings: those under `data` in the configs, such as `scale`, `fold` and `workers`.
     """

@@ -95,7 +95,7 @@ class Reconstruction:
         model, self.gaps = shot.model, shot.gaps
         self._path, self._doubts = shot.path, [*shot.doubts, *input_doubts(shot)]
         self._impossible = np.zeros(2, int)
-        if shot.msi.numel() > LARGE_VALUES:  # Only the thread that decoded it could reuse what that freed.
+        if shot.msi.numel() > LARGE_VALUES:  # This thread cannot reuse the blocks that decoding has freed.
             return_freed_memory()
         msi = shot.msi[None].to(next(model.parameters()).device)
         nm = model.signature.output_wavelengths

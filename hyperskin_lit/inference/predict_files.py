@@ -67,6 +67,7 @@ def predict_files(
         note(text)
 
     outcome, pieces = Outcome([], [], []), _pieces(model, jobs, reading, uncertainty, bf16)
+    # The model runs in another thread, one piece ahead of this one, which writes.
     ahead = cast(Iterator[Piece], takewhile(bool, read_ahead(lambda _: next(pieces, None), repeat(None))))
     for source, own in track(groupby(ahead, itemgetter(0)), "Predicting", len(jobs)):
         results, target = map(_result, own), jobs[source]
@@ -104,7 +105,10 @@ def _cautions(signature: Signature, reading: Reading) -> Iterator[str]:
 def _pieces(
     model: Reconstructor, sources: Collection[Input], reading: Reading, uncertainty: bool, bf16: bool
 ) -> Iterator[Piece]:
-    """Yield each image's `Reconstruction` and then its strips, until a message says why it failed."""
+    """Yield each image's `Reconstruction` and then its strips, each paired with the image's `Input`.
+
+    Where an image fails, its last piece is the message that says why.
+    """
     device = next(model.parameters()).device
     if bf16 and not has_fast_bf16(device):
         note("This processor has no bf16 arithmetic, so the model runs in float32, which is faster here.")

@@ -22,7 +22,7 @@ from hyperskin_lit.networks import Reconstructor, Signature
 from hyperskin_lit.networks.signature import COLOURS, Coding, recode
 from hyperskin_lit.networks.skin import SkinModel
 
-STRIP_PIXELS = 2**16  # are converted at a time, in place, which keeps the temporaries in the cache
+STRIP_PIXELS = 2**16  # So many are converted at a time, which keeps the temporaries in the processor's cache.
 INPUT_COPIES = 2  # A model that streams holds its input, and about as much again.
 GREY_CARD = 0.18
 CARD_LIGHT = (0.004, 0.98)  # Outside this, a card is lost in rounding or is clipped.

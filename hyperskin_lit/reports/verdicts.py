@@ -9,6 +9,7 @@ from hyperskin_lit.reports.differences import CONFIDENCE, FEWEST_PEOPLE, differe
 from hyperskin_lit.reports.tables import number
 
 FEWEST_FOR_A_SPREAD = 2
+"""The fewest people with whom a page gives an interval. Under `FEWEST_PEOPLE`, it calls that rough."""
 
 Outcome = Literal["better", "worse", "not significant", "untested"]
 CLAIMS: dict[Outcome, str] = {

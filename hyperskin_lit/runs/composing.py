@@ -161,7 +161,14 @@ def unread_keys(command: str, config: DictConfig) -> set[str]:
 def _check_all_read(
     command: str, config: DictConfig, given: Sequence[str], optional: Collection[str], config_dir: Path | None
 ) -> None:
-    """Refuse an unread key, unless the model, the data set or a built-in recipe has left it as it is."""
+    """Refuse a key that the command or a preset has set, and that the job would not read.
+
+    An unread key passes if it has the value that the model, the data set and a built-in recipe give it.
+
+    Args:
+        given: the keys that the command sets.
+        optional: keys that only other jobs of the sweep read. They pass too.
+    """
     unread, picked = unread_keys(command, config), config.hydra.runtime.choices
     if suspects := sorted(unread - set(optional)):
         edition = "paper" if picked.get("edition@recipe") == "paper" else "tuned"

@@ -36,7 +36,10 @@ PLUGINS = {
 
 
 def composed(command: str, overrides: Sequence[str], config_dir: Path | None = None) -> DictConfig:
-    """Return the config of `train` or `evaluate`, which is shared. Hydra's own settings are under `hydra`."""
+    """Return the config of `train` or `evaluate`, with Hydra's own settings under `hydra`.
+
+    Other callers may get the same object, so it must not be changed.
+    """
     # One job asks for the same config several times. The user's files may change in between, but ours do not.
     return (_composed.__wrapped__ if config_dir else _composed)(command, tuple(overrides), config_dir)
 

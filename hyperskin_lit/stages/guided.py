@@ -34,7 +34,10 @@ class GuidedStage(CalibratedStage[GuidedModel]):
         return self.model(msi)
 
     def calibrate(self, samples: Iterator[Sample]) -> None:
-        """Fit the linear map and the camera. A trained model keeps its own while they explain the data."""
+        """Fit the linear map and the camera. A trained model keeps its own while they explain the data.
+
+        A model with `denoise` gets no camera, which would put the input's noise back into the spectra.
+        """
         model, data = self.model, getattr(self.trainer, "datamodule", None)
         inputs, targets = zip(*samples, strict=True)
         crops, spectra = torch.stack(inputs)[..., : model.signature.channels], torch.cat(targets)
