@@ -17,11 +17,12 @@ def show(folder: Path) -> None:
     """Print the scores of a finished run."""
     import rich
 
-    from hyperskin_lit.reports.runs import METRICS_FILE, title_of
+    from hyperskin_lit.reports.markup import REPORT_FILE
+    from hyperskin_lit.reports.runs import METRICS_FILE, PICTURE_FILE, title_of
     from hyperskin_lit.reports.tables import score_table
 
     metrics = json.loads((folder / METRICS_FILE).read_bytes())
     for split in [split for split in ("valid", "test") if split in metrics][-1:]:
         baselines = {name: scores[split] for name, scores in metrics.get("baselines", {}).items()}
         rich.print(score_table({metrics["model"]: metrics[split], **baselines}, title_of(metrics, split)))
-        print(f"Picture: {folder / 'picture.png'}\nReport:  {folder / 'report.html'}")
+        print(f"Picture: {folder / PICTURE_FILE}\nReport:  {folder / REPORT_FILE}")

@@ -9,8 +9,6 @@ from typing import Any
 
 from hyperskin_lit.cli.reading import add_reading_arguments
 
-MANIFESTS = (".csv", ".tsv", ".txt")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the arguments of `hyperskin inspect`."""
@@ -24,9 +22,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Print the description. The exit code is 1 for a data set with problems."""
     from hyperskin_lit.cubes import is_band_folder
+    from hyperskin_lit.cubes.tables import TABLES
 
     path = args.file
-    if (path.is_dir() and not is_band_folder(path)) or (path.is_file() and path.suffix.lower() in MANIFESTS):
+    if (path.is_dir() and not is_band_folder(path)) or (path.is_file() and path.suffix.lower() in TABLES):
         return _data_set(args)
     _image(args)
     return 0

@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from hyperskin_lit.cubes.read import listed
     from hyperskin_lit.inference.cube_reading import CubeReading
     from hyperskin_lit.inference.maps import Mapper
     from hyperskin_lit.inference.maps_files import write_maps
@@ -42,8 +43,8 @@ def run(args: argparse.Namespace) -> int:
     mapper = Mapper(args.inputs, **{name: getattr(args, name) for name in names})
     entries, failures = write_maps(mapper, args.out, args.masks, args.overwrite)
     for text in dict.fromkeys(text for entry in entries for text in entry.notes):
-        first, *others = (entry.name for entry in entries if text in entry.notes)
-        note(f"{first}{f' and {len(others)} more' if others else ''}: {text}")
+        names = [entry.name for entry in entries if text in entry.notes]
+        note(f"{listed(names, 1)}: {text}")
     print(f"Mapped {len(entries)} of {len(mapper.inputs)} images into {args.out}")
     if failures:
         note("\n  ".join(["These inputs failed:", *failures]))

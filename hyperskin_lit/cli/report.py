@@ -26,7 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from hyperskin_lit.reports.compare import compare
+    from hyperskin_lit.reports.markup import REPORT_FILE
 
     markdown = compare(args.runs, args.out, args.overwrite, args.latex_columns)
-    print(markdown.read_text(encoding="utf-8"), f"Report: {args.out / 'report.html'}", sep="\n")
+    print(markdown.read_text(encoding="utf-8"), f"Report: {args.out / REPORT_FILE}", sep="\n")
     return 0

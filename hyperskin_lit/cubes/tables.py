@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from hyperskin_lit.errors import FileError
 
+TABLES = (".csv", ".tsv", ".txt")
 DELIMITERS = ",;\t"
 MAX_BYTES = 2**26
 UNDECODED = "\ufffd"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hyperskin_lit.cubes import image_name, is_band_folder, is_photo, list_images, note_unread, unread_files
 from hyperskin_lit.cubes.folders import BOUNDS_FOLDER, list_folders, list_headerless
+from hyperskin_lit.cubes.tables import TABLES
 from hyperskin_lit.data.naming import person_in
 from hyperskin_lit.data.problems import Complain, complaining
 from hyperskin_lit.data.records import SPLIT_NAMES, Split
@@ -23,7 +24,6 @@ SPECIM_NAME = re.compile(r"(reflectance_|whitedarkref_|whiteref_|darkref_|)(.*)"
 SPECIM_FOLDERS = ("capture", "results")
 MASK_TAG = re.compile(r"[ _.-]mask$")
 MASK_FOLDERS = ("mask", "masks")
-TABLES = (".csv", ".tsv", ".txt")  # which may give wavelengths, splits or a camera
 WAVELENGTH_TABLE = re.compile(r"wave_?lengths?\.(csv|tsv|txt)", re.IGNORECASE)
 
 
@@ -117,7 +117,7 @@ def find_captures(root: Path, given: Mapping[str, Path | None], complain: Compla
 
 
 def _note_unread(root: Path, found: list[Path], read: set[Path]) -> None:
-    """Name the photos and other files that are passed over in the folders with images."""
+    """Name the files that are passed over beside images. A table may give wavelengths, splits or a camera."""
     folders = sorted({path.parent for path in found})
     unread = [file for folder in folders for file in unread_files(folder, read & {*folder.iterdir()})]
     note_unread(root, [file for file in unread if file.suffix.lower() not in TABLES])

@@ -18,6 +18,9 @@ from hyperskin_lit.errors import ConfigError, DatasetError
 from hyperskin_lit.metrics import ImageInfo
 
 SPANS = {"vis": (400.0, 700.0), "nir": (700.0, 1000.0)}
+HALF_BANDS = 31
+"""The bands of a VIS or NIR file of Hyper-Skin, which states no wavelengths. They cover its `SPANS`."""
+
 TARGETS = {"msi": ("vis", "nir"), "rgb": ("vis",)}
 ROLE = re.compile(r"(msi|rgb)(?:_(.+))?|(vis|nir|mask)s?", re.IGNORECASE)
 DEPTH = 5

@@ -9,15 +9,13 @@ import torch
 
 from hyperskin_lit.cubes import read_mask, same_wavelengths
 from hyperskin_lit.data.images import Image
+from hyperskin_lit.data.layouts import HALF_BANDS
 from hyperskin_lit.data.naming import person_in, plain
 from hyperskin_lit.data.records import CubeFile, Record
 from hyperskin_lit.errors import ConfigError, DatasetError
 from hyperskin_lit.metrics import ImageInfo
 from hyperskin_lit.networks.signature import Coding, Signature
 from hyperskin_lit.system.cache import digest
-
-HALF_BANDS = 31
-"""The bands of a VIS or NIR file of Hyper-Skin, which states no wavelengths."""
 
 
 class Pair(NamedTuple):

@@ -8,10 +8,10 @@ import numpy as np
 
 from hyperskin_lit.cubes.resampling import covered, resampling
 from hyperskin_lit.cubes.spectra import read_spectra
+from hyperskin_lit.cubes.tables import TABLES
 from hyperskin_lit.errors import DatasetError
 from hyperskin_lit.optics.camera import sees_colour, srgb_matrix
 
-TABLES = (".csv", ".tsv", ".txt")
 DARKEST = 0.002  # Reflectance is kept above this, so that it has a logarithm.
 RIDGE = 0.03
 TONE_EDGES = (0.1, 0.16, 0.24, 0.32, 0.4)  # of mean linear sRGB, where white is 1

@@ -9,10 +9,9 @@ import numpy as np
 from hyperskin_lit.cubes import Cube, is_photo, read_calibrated, read_unit, same_wavelengths
 from hyperskin_lit.cubes.cube import nanometres
 from hyperskin_lit.cubes.curves import read_wavelengths
-from hyperskin_lit.data.layouts import SPANS
+from hyperskin_lit.data.layouts import HALF_BANDS, SPANS
 from hyperskin_lit.errors import ConfigError, FileError
 
-HYPER_SKIN_BANDS = 31
 SPAN = re.compile(r"(\d+(?:\.\d*)?) ?[-:,] ?(\d+(?:\.\d*)?) ?(?:nm)?")
 
 
@@ -40,7 +39,7 @@ class CubeReading:
     def _wavelengths(self, path: Path, cube: Cube) -> np.ndarray | None:
         bands, folder = cube.data.shape[2], path.absolute().parent.name.lower()
         if self.wavelengths is None:
-            if cube.wavelengths is None and folder in SPANS and bands == HYPER_SKIN_BANDS:
+            if cube.wavelengths is None and folder in SPANS and bands == HALF_BANDS:
                 return np.linspace(*SPANS[folder], bands)
             return cube.wavelengths
         if span := SPAN.fullmatch(str(self.wavelengths)):

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hyperskin_lit.cubes import Cube, write_cube
+from hyperskin_lit.cubes.read import listed
 from hyperskin_lit.data.naming import by_name
 from hyperskin_lit.errors import FileError, HyperskinError
 from hyperskin_lit.inference.maps import Mapper
@@ -11,6 +12,7 @@ from hyperskin_lit.inference.memory import within_memory
 from hyperskin_lit.inference.predict_inputs import plan_outputs
 from hyperskin_lit.metrics.skin_maps import UNITS
 from hyperskin_lit.reports.maps_page import Entry, entry, maps_page, summary_table
+from hyperskin_lit.reports.markup import REPORT_FILE
 from hyperskin_lit.system.files import write_text
 from hyperskin_lit.system.outputs import Outputs
 from hyperskin_lit.system.progress import track
@@ -28,9 +30,8 @@ def write_maps(mapper: Mapper, out: Path, masks: Path | None = None, overwrite: 
     jobs = plan_outputs(mapper.inputs, out, "", _files)
     named = {} if masks is None else by_name(masks)
     if masks and (missing := [folder.name for folder in jobs.values() if folder.name not in named]):
-        more = f" and {len(missing) - 1} more" if missing[1:] else ""
-        raise FileError(f"{masks} has no mask for {missing[0]}{more}. Name each mask as its image.")
-    table, page = out / "summary.csv", out / "report.html"
+        raise FileError(f"{masks} has no mask for {listed(missing, 1)}. Name each mask as its image.")
+    table, page = out / "summary.csv", out / REPORT_FILE
     outputs = Outputs(out, "maps", overwrite)
     outputs.check([table, page, *(file for folder in jobs.values() for file in _files(folder))])
 

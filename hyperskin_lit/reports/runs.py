@@ -21,7 +21,7 @@ FORMAT_VERSION = 2
 """Of a run's folder. Earlier versions are read too."""
 
 MEASURES = tuple(HEADINGS)
-METRICS_FILE, FACTS_FILE = "metrics.json", "run.json"
+METRICS_FILE, FACTS_FILE, PICTURE_FILE = "metrics.json", "run.json", "picture.png"
 BASELINE = "linear"
 """The model that `train` scores beside every other."""
 

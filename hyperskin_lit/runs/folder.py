@@ -15,7 +15,8 @@ from hyperskin_lit import __version__
 from hyperskin_lit.errors import FileError, RunError
 from hyperskin_lit.networks import Reconstructor, load_model
 from hyperskin_lit.networks.storage import MODEL_FILE
-from hyperskin_lit.reports.runs import FACTS_FILE, FORMAT_VERSION, METRICS_FILE, check_version
+from hyperskin_lit.reports.markup import REPORT_FILE
+from hyperskin_lit.reports.runs import FACTS_FILE, FORMAT_VERSION, METRICS_FILE, PICTURE_FILE, check_version
 from hyperskin_lit.runs.checkpoints import read_checkpoint
 from hyperskin_lit.runs.job import Job
 from hyperskin_lit.runs.migration import checkpoint_from_version_1, config_from_version_1
@@ -27,7 +28,7 @@ from hyperskin_lit.system.locks import locked
 from hyperskin_lit.system.progress import note
 
 CONFIG_FILE, CHECKPOINTS = "config.yaml", "checkpoints"
-RESULTS = (MODEL_FILE, METRICS_FILE, "per_image.csv", "per_image_linear.csv", "picture.png", "report.html")
+RESULTS = (MODEL_FILE, METRICS_FILE, "per_image.csv", "per_image_linear.csv", PICTURE_FILE, REPORT_FILE)
 NAMES = ("model.name", "data.name", "recipe.name")
 
 

@@ -16,7 +16,7 @@ from hyperskin_lit.metrics.bound import bound_scores
 from hyperskin_lit.networks import Reconstructor
 from hyperskin_lit.networks.signature import recode
 from hyperskin_lit.reports import Example, write_per_image, write_picture, write_report
-from hyperskin_lit.reports.runs import METRICS_FILE, per_image_file, title_of
+from hyperskin_lit.reports.runs import METRICS_FILE, PICTURE_FILE, per_image_file, title_of
 from hyperskin_lit.reports.selection import Selection, Selector
 from hyperskin_lit.runs.notes import overlap
 from hyperskin_lit.system import ranks
@@ -79,7 +79,7 @@ def report(
     if ranks.rank():
         return None
 
-    picture = out / "picture.png"
+    picture = out / PICTURE_FILE
     if splits:
         title = title_of(metrics, splits[-1])
         for name, images in scores.items():

@@ -10,6 +10,7 @@ from hyperskin_lit.errors import ConfigError
 from hyperskin_lit.networks import load_model, save_model
 from hyperskin_lit.networks.linear import LinearModel
 from hyperskin_lit.networks.storage import MODEL_FILE
+from hyperskin_lit.reports.runs import BASELINE
 from hyperskin_lit.runs.building import build_training
 from hyperskin_lit.runs.composing import job_of
 from hyperskin_lit.runs.config_dir import existing
@@ -76,7 +77,7 @@ def run(job: Job[TrainSettings]) -> Run:
 
         models = {name: load_model(folder.path)}
         if not isinstance(models[name], LinearModel):
-            floor = models.setdefault("linear", LinearModel(data.signature()))
+            floor = models.setdefault(BASELINE, LinearModel(data.signature()))
             ranks.on_first(lambda: fit_in_one_go(floor, data, settings.seed))
             ranks.copy_first(floor)
         folder.record(tested=settings.test or folder.facts().get("tested", False))
