@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from hyperskin_lit.errors import FileError
 
 MAX_VALUES = 2**32  # 16 GiB as float32; 12 megapixels of 61 bands are a sixth of it
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # the weights of red, green and blue in a photo's grey
 REAL_KINDS = "buif"
 SEAM_NM = 700  # where VIS ends and NIR begins
 SAME_NM = 0.5  # wavelengths this close are the same

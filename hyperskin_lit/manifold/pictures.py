@@ -3,7 +3,8 @@
 import numpy as np
 from PIL import Image
 
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+from hyperskin_lit.cubes.cube import LUMA
+
 VISIBLE_THIRDS = ((600, 700), (500, 600), (400, 500))  # Red, green and blue, in nm.
 READ_SIDE = 256
 

@@ -9,6 +9,8 @@ from torch import Tensor, nn
 from hyperskin_lit.networks.reconstructor import Reconstructor
 from hyperskin_lit.networks.signature import Signature, recode
 
+ROWS_AT_ONCE = 64
+
 
 class LinearModel(Reconstructor, architecture="linear"):
     """spectrum = max(W pixel + b, 0), with the pixel in linear light."""
@@ -31,7 +33,7 @@ class LinearModel(Reconstructor, architecture="linear"):
         cross = torch.zeros(size, self.signature.bands, dtype=torch.float64)
         for msi, cube in pairs:
             msi = recode(msi, self.signature.coding, "linear")
-            for inputs, spectra in zip(msi.split(64, dim=1), cube.split(64, dim=1), strict=True):
+            for inputs, spectra in zip(*(x.split(ROWS_AT_ONCE, dim=1) for x in (msi, cube)), strict=True):
                 pixels = F.pad(inputs.flatten(1).double(), (0, 0, 0, 1), value=1)
                 gram += pixels @ pixels.T
                 cross += pixels @ spectra.flatten(1).double().T

@@ -9,12 +9,11 @@ import torch
 from torch import Tensor
 
 from hyperskin_lit.errors import ConfigError
-from hyperskin_lit.networks.linear import LinearModel
+from hyperskin_lit.networks.linear import ROWS_AT_ONCE, LinearModel
 from hyperskin_lit.networks.reconstructor import Reconstructor
 from hyperskin_lit.networks.signature import Signature, recode
 
 MOST_TERMS = 500
-ROWS_AT_ONCE = 64
 
 
 class PolynomialModel(Reconstructor, architecture="polynomial"):
