@@ -13,7 +13,7 @@ ROWS_AT_ONCE = 64
 
 
 class LinearModel(Reconstructor, architecture="linear"):
-    """spectrum = max(W pixel + b, 0), with the pixel in linear light."""
+    """spectrum = max(W x + b, 0), for a pixel x in linear light, a fitted matrix W and a fitted offset b."""
 
     def __init__(self, signature: Signature) -> None:
         super().__init__(signature, {})

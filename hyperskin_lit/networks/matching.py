@@ -12,7 +12,9 @@ UNIT_STEP = 64
 
 
 class MatchingNetwork(nn.Module):
-    """tanh(W2 relu(W1 s + b1) + b2) at each position of (batch, inputs, h, w).
+    """tanh(W2 relu(W1 s + b1) + b2), for the coefficients s at each position of (batch, inputs, h, w).
+
+    W1 and b1 are the weights and bias of the layer `hidden`, and W2 and b2 those of `output`.
 
     Args:
         components: work on this many principal components of the inputs and of the outputs.

@@ -40,6 +40,8 @@ def skin_pixels(msi: Tensor, percentile: float) -> Tensor:
 class MisrNetwork(nn.Module):
     """tanh(W2 relu(W1 s + b1) + b2) for spectra s of shape (..., bands), in -1..1.
 
+    W1 and b1 are the weights and bias of the layer `hidden`, and W2 and b2 those of `output`.
+
     Args:
         residual: work on atanh(s) and add it before the tanh, starting as the identity. The
             published network must first learn to copy its input, which a short run cannot afford.

@@ -19,6 +19,7 @@ MOST_TERMS = 500
 class PolynomialModel(Reconstructor, architecture="polynomial"):
     """spectrum = max(W t + b, 0), where t holds each product of up to `degree` of a pixel's channels.
 
+    The matrix W and the offset b are fitted by least squares.
     The colours are gamma-coded, which fits dark pixels better than linear light does.
     """
 

@@ -53,9 +53,10 @@ def pixel_features(light: Tensor, known: Tensor) -> Tensor:
 class SkinModel(Reconstructor, architecture="skin"):
     """spectrum = L x + mean(x) (I - L M) f(x), for a pixel x in linear sRGB.
 
-    M is the sRGB camera, L is its smoothest inverse, and f is a small network. So the spectrum, rendered
-    again, has the pixel's colour, and f chooses among the spectra that have it. A second network judges
-    each pixel: whether it is skin, and the spectral angle that its error stays under nine times in ten.
+    M is the sRGB camera's matrix, L is its smoothest inverse, I is the identity, and f is a small network.
+    So the spectrum, rendered again, has the pixel's colour, and f chooses among the spectra that have it.
+    A second network judges each pixel: whether it is skin, and the spectral angle that its error stays
+    under nine times in ten.
 
     Args:
         width: the hidden units of f.

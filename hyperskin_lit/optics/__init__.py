@@ -1,0 +1,1 @@
+"""Light, cameras, colour and the optics of skin."""

@@ -22,7 +22,7 @@ SMOOTHNESS = 150.0  # nm, over which the reflectance of an ordinary surface stay
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    """Photographs cubes: y = code(round(clip(s + n))), where s = exposure * matrix @ x at each pixel.
+    """Photographs cubes: a spectrum x becomes code(round(clip(s + n))), where s = exposure * matrix @ x.
 
     The noise n is Gaussian with variance read_noise^2 + shot_noise^2 * s (Foi, Trimeche, Katkovnik and
     Egiazarian, IEEE Trans. Image Processing 17(10), 2008). Use `dataclasses.replace` to change a setting.
