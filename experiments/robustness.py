@@ -77,7 +77,7 @@ def angles_by_image(run: Path, cameras: Sequence[Path], split: Split) -> dict[st
         for name, ways in columns.items():
             inputs = (recode(change(image.msi, truth), "linear", signature.coding) for change in ways)
             cubes = (model(msi[None].to(data.device))[0].cpu() for msi in inputs)
-            found[name][image.info.name] = fmean(
+            found[name][f"{image.info.name} {image.info.camera}"] = fmean(
                 spectral_angle(x, truth, dim=0)[scored].mean() for x in cubes
             )
     if not found:

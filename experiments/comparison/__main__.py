@@ -13,6 +13,7 @@ from hyperskin_lit.data.records import SPLIT_NAMES
 from hyperskin_lit.errors import USERS_ERRORS
 from hyperskin_lit.reports.printing import write_pdf
 from hyperskin_lit.reports.sheets import as_markdown, write_sheets
+from hyperskin_lit.system.cache import digest
 from hyperskin_lit.system.outputs import Outputs
 
 
@@ -34,7 +35,7 @@ def without_splits(root: Path, view: Path) -> Path:
 
 def compare(data: Path, out: Path, seconds: float, folds: int, jobs: int) -> str:
     """Write the tables and the chart to `out`, and return the main table as Markdown."""
-    root = without_splits(data, out / "data")
+    root = without_splits(data, out / "data" / digest(str(data.resolve()))[:12])
     tried = [(contender, recipe) for contender in CONTENDERS for recipe in contender.recipes]
     trials = [
         [

@@ -67,7 +67,8 @@ def sheet_of(name: str, entries: Sequence[Entry]) -> Sheet:
     ]
     caption = (
         f"SAM in radians over all {len(first.angles[CLEAN])} scenes. An interval is the 95% interval of a "
-        "row's SAM less the first row's, paired by scene."
+        "row's SAM less the first row's, paired by scene. CPU seconds are the steps times one timed step. A "
+        "peer's row is the best of its recipes on these same scenes."
     )
     return Sheet(name, caption, columns, rows)
 

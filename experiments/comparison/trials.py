@@ -14,7 +14,7 @@ from typing import Any
 import torch
 
 from experiments.robustness import angles_by_image
-from hyperskin_lit import build_stages, train
+from hyperskin_lit import __version__, build_stages, train
 from hyperskin_lit.runs.callbacks import Stopwatch
 from hyperskin_lit.runs.composing import job_of
 from hyperskin_lit.runs.recipes import schedule_of
@@ -24,7 +24,7 @@ from hyperskin_lit.system.files import write_text
 from hyperskin_lit.system.tuning import tune_process
 
 TIMING_SECONDS = 6
-NO_COST = ("learning_rate", "noise", "jpeg")
+NO_COST = ("learning_rate", "noise", "jpeg", "data.fold")
 """Settings that leave the time of a step as it is, or nearly."""
 
 
@@ -54,8 +54,8 @@ class Trial:
     @property
     def timing(self) -> Path:
         """The file of `costs`, which recipes share if their steps take equally long."""
-        costly = [text for text in self.overrides if not text.partition("=")[0].endswith(NO_COST)]
-        return self.out / "steps" / f"{digest(*costly)[:12]}.json"
+        costly = [item for item in self._settings if not item[0].endswith(NO_COST)]
+        return self.out / "steps" / f"{digest(__version__, costly)[:12]}.json"
 
     def costs(self) -> dict[str, float]:
         """Return the CPU seconds of a step of each stage."""
@@ -67,7 +67,11 @@ class Trial:
 
     @property
     def _name(self) -> str:
-        return digest(*self.overrides, self.seconds, self.fold, self.folds)[:12]
+        return digest(__version__, self._settings, self.seconds)[:12]
+
+    @property
+    def _settings(self) -> list[tuple[str, Any]]:
+        return sorted(job_of("train", self._job).settings.deciding().items())
 
     @property
     def _job(self) -> list[str]:

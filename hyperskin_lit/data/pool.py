@@ -133,8 +133,9 @@ class PixelData(AugmentedData):
         return (PASSES_A_STEP * self.batch + crop / STEPS_A_CROP) / pixels
 
     def first_samples(self) -> Iterator[Sample]:
-        """Yield the first crops one by one, with no noise on their context."""
-        return map(self.batches().crop, range(FIRST_CROPS))
+        """Yield the first crops one by one. A model that may fit a camera to them gets them without noise."""
+        data = self if self.model.denoise else replace(self, noise=0, jpeg=0)
+        return map(data.batches().crop, range(FIRST_CROPS))
 
     def workers(self) -> int:
         """Use one at most, because each would fill a pool of its own."""

@@ -63,6 +63,13 @@ def test_a_short_run_finds_the_camera():
     assert (model(image.msi[None])[0].flatten(1).T @ camera - light).norm() < 0.02 * light.norm()
 
 
+def test_fine_tuning_with_noise_keeps_the_camera_of_a_model_that_does_not_denoise():
+    first = train("a", *CLEAN)
+    assert main(["train", *SHORT[:-1], "init=a", "recipe.guided.noise=0.1", "out=b"]) == 0
+    assert torch.equal(load_model("b").unseen, first.unseen)
+    assert round(float(first.unseen.trace())) == 61 - 4
+
+
 def test_clipped_pixels_do_not_hide_the_camera_and_a_second_camera_is_not_overruled():
     rng, rows = np.random.default_rng(0), ["input,cube,camera,split"]
     for index, split in enumerate(4 * ["train"] + ["valid", "test"]):
