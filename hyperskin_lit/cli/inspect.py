@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     add_reading_arguments(parser, "a file")
     parser.add_argument("--scale", type=float, help="the stored value that stands for 1, as data.scale")
-    parser.add_argument("--wavelengths", type=Path, metavar="TABLE", help="of the bands, as data.wavelengths")
+    parser.add_argument("--wavelengths", type=Path, metavar="TABLE", help="a file with one for each band")
 
 
 def run(args: argparse.Namespace) -> int:

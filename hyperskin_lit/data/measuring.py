@@ -127,8 +127,8 @@ class Measurement:
         path, shape, listed = self.capture.path, cube.data.shape, self._listed()
         if listed is None:
             raise FileError(
-                f"{path} states no wavelengths. Give data.wavelengths=[first,last] for evenly spaced bands, "
-                "or data.wavelengths=FILE with one for each band."
+                f"{path} states no wavelengths. List them in a wavelengths.csv beside it. In training, you "
+                "can instead give data.wavelengths=[first,last] for evenly spaced bands, or a table's path."
             )
         source = "data.wavelengths" if self.wavelengths is not None else self.capture.wavelengths
         if len(listed) not in (2, shape[2]):
